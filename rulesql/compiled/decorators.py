@@ -1,0 +1,34 @@
+"""The kinds of compiled function."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+
+from rulesql.compiled.cache import QuickCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile `function` on first use: without the GIL, with IEEE division, and cached on disk."""
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    with suppress(RuntimeError):  # numba found no writable folder for its cache
+        compiled._cache = QuickCache(function)  # as `cache=True` does with numba's own class
+    return cast(Function, compiled)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A `kernel` that creates no array, and so can skip numba's atomic counting of references."""
+    return kernel(function, _nrt=False)
+
+
+def step(function: Function) -> Function:
+    """A `lean_kernel` that only kernels call. It is inlined, and needs no wrapper for Python."""
+    return kernel(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+
+
+def subroutine(function: Function) -> Function:
+    """A `kernel` that only kernels call, which compiles sooner without a wrapper for Python."""
+    return kernel(function, no_cpython_wrapper=True)
