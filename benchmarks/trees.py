@@ -53,7 +53,9 @@ def print_errors(name, single, j48, boosted, c50, allowed):
 
 
 def speed():
-    print_header("Fit", "Rows", "C45, s", "scikit-learn, s", "Times faster")
+    print_header(
+        "Fit", "Rows", "C45, s", "scikit-learn, s", "Times faster", "If it too starts from the frame"
+    )
     for name in ("letter", "adult", "segment", "hypothyroid", "sonar"):
         time_fit(name, *read(name))
     rng = np.random.default_rng(0)
@@ -63,15 +65,20 @@ def speed():
 
 
 def time_fit(name, x, y):
-    # The peer gets its one-hot matrix and class codes for free; ours starts from the frame.
-    one_hot, codes = pd.get_dummies(x).to_numpy(np.float32), pd.factorize(y)[0]
+    def encode():
+        return pd.get_dummies(x).to_numpy(np.float32), pd.factorize(y)[0]
+
+    one_hot, codes = encode()
     peer = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
     repeat = 5 if len(x) < 100_000 else 1
     ours, theirs = (
         best_time(lambda: C45().fit(x, y), repeat),
         best_time(lambda: peer.fit(one_hot, codes), repeat),
     )
-    print_row(name, f"{len(x):,}", ours, theirs, verdict(theirs / ours, at_least=name in ("letter", "adult")))
+    ahead = verdict(theirs / ours, at_least=name in ("letter", "adult"))
+    print_row(
+        name, f"{len(x):,}", ours, theirs, ahead, verdict((theirs + best_time(encode)) / ours, at_least=1)
+    )
 
 
 if __name__ == "__main__":

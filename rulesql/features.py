@@ -162,7 +162,7 @@ def _numbers(column: pd.Series) -> np.ndarray:
 def _category_codes(column: pd.Series, known: tuple[str, ...] | None) -> tuple[np.ndarray, tuple[str, ...]]:
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         column = column.map(_text, na_action="ignore")
-    codes, distinct = pd.factorize(column)
+    codes, distinct = column.array.factorize()  # a Series would also build an index
     texts = [_text(value) for value in distinct.tolist()]
     categories = tuple(sorted(set(texts))) if known is None else known
     position = {text: code for code, text in enumerate(categories)}

@@ -1,6 +1,5 @@
 """Spread units over the cores, or over whatever backend joblib has been given."""
 
-import time
 import warnings
 from collections.abc import Generator, Iterator
 
@@ -8,6 +7,7 @@ import joblib
 from joblib.parallel import ThreadingBackend, get_active_backend
 
 from rulesql.cascade.units import Outcome, Unit, compute
+from rulesql.compiled import working_clock
 
 # Worker processes take seconds to start. So a run starts in this process, which also compiles the
 # kernels just once, and moves out when it has taken this long and has as long again to go.
@@ -18,14 +18,14 @@ def compute_all(
     units: Iterator[Unit], n_units: int, n_jobs: int, threads: bool
 ) -> Generator[Outcome, None, None]:
     """Yield the outcome of each unit as it is finished. `threads` says whether units can share a process."""
-    start, n_started = time.monotonic(), 0
+    start, n_started = working_clock(), 0
 
     def while_short() -> Iterator[Unit]:
         nonlocal n_started
         for unit in units:
             n_started += 1
             yield unit
-            elapsed = time.monotonic() - start
+            elapsed = working_clock() - start
             if min(elapsed, elapsed * (n_units - n_started) / n_started) > _PATIENCE_SECONDS:
                 return
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.compiled import kernel
+from rulesql.compiled import kernel, step, subroutine
 
 VARIANCE_FLOOR = 1e-3  # as a share of the column's variance
 _BLOCK = 256  # rows whose costs stay in the processor's first cache
@@ -105,7 +105,7 @@ def assign(points: Points, model: Model, soft: bool, labels: np.ndarray, members
     return total
 
 
-@kernel
+@step
 def summarise(points: Points, memberships: np.ndarray, model: Model) -> None:
     """Fill each cluster's size, means, variances and category shares. What it lacks is the table's."""
     numeric, numbers = points.numbers.shape[1], points.numbers
@@ -144,7 +144,7 @@ def summarise(points: Points, memberships: np.ndarray, model: Model) -> None:
                 shares[c, code] = shares[c, code] / count if count else points.frequencies[code]
 
 
-@kernel
+@step
 def _set_distances(points: Points, model: Model, h: float) -> None:
     """Cost a row by its weighted squared distance to the centre, with categories as one-hot vectors."""
     numeric, weights = points.numbers.shape[1], model.weights
@@ -176,7 +176,7 @@ def _set_distances(points: Points, model: Model, h: float) -> None:
                     model.penalty[c, code] *= weights[c, j]
 
 
-@kernel
+@step
 def _set_likelihoods(points: Points, model: Model) -> None:
     """Cost a row by minus its log-likelihood. A weight is what an attribute gains over the table's model."""
     numeric = points.numbers.shape[1]
@@ -197,7 +197,7 @@ def _set_likelihoods(points: Points, model: Model) -> None:
             model.weights[c, numeric + j] = max(gain, 0.0) * known
 
 
-@kernel
+@subroutine
 def _select_attributes(points: Points, model: Model, min_kept: int, max_kept: int) -> float:
     """Keep the M attributes of most weight in each cluster, M by BIC; return BIC's price for them.
 

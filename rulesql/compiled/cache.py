@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import time
 from typing import Any
 
 from numba.core import event
@@ -27,20 +28,37 @@ class _CacheMisses(event.Listener):
     """Says once why nothing seems to happen, and spares the compiler the garbage collector's passes."""
 
     def __init__(self) -> None:
-        self._said = False
-        self._was_collecting: list[bool] = []  # a kernel compiles those that it calls
+        self.seconds = 0.0
+        self.since: float | None = None
+        self._depth = 0  # a kernel compiles those that it calls, and one thread compiles at a time
+        self._was_collecting = False
 
     def on_start(self, started: Any) -> None:
-        self._was_collecting.append(gc.isenabled())
-        if started.data["dispatcher"].py_func.__module__.startswith("rulesql."):
-            gc.disable()
-            if not self._said and is_watched():
+        if not _is_ours(started):
+            return
+        if not self._depth:
+            if not self.seconds and is_watched():
                 print("rulesql is compiling for this machine; later runs start at once.", file=sys.stderr)
-            self._said = True
+            self.since, self._was_collecting = time.monotonic(), gc.isenabled()
+            gc.disable()
+        self._depth += 1
 
     def on_end(self, ended: Any) -> None:
-        if self._was_collecting and self._was_collecting.pop():
-            gc.enable()
+        self._depth -= _is_ours(ended)
+        if self.since is not None and not self._depth:
+            self.seconds, self.since = self.seconds + time.monotonic() - self.since, None
+            if self._was_collecting:
+                gc.enable()
 
 
-event.register("numba:compile", _CacheMisses())
+def _is_ours(compilation: Any) -> bool:
+    return compilation.data["dispatcher"].py_func.__globals__.get("__name__", "").startswith("rulesql.")
+
+
+def working_clock() -> float:
+    """A clock in seconds, which stands still while kernels compile."""
+    return (_misses.since or time.monotonic()) - _misses.seconds
+
+
+_misses = _CacheMisses()
+event.register("numba:compile", _misses)

@@ -32,3 +32,8 @@ def step(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """A `kernel` that only kernels call, which compiles sooner without a wrapper for Python."""
     return kernel(function, no_cpython_wrapper=True)
+
+
+def inlined(function: Function) -> Function:
+    """A long `subroutine` with one caller. It is written into that caller, and so is optimised just once."""
+    return kernel(function, inline="always")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.compiled import int64, kernel
+from rulesql.compiled import inlined, int64, lean_kernel, step
 from rulesql.features import Features
 
 NO_TEST = -1
@@ -58,7 +58,7 @@ def make_room(n_rows: int) -> Cells:
     return Cells(np.empty(size, np.int32), np.empty(size, np.uint32), np.empty(size), keys)
 
 
-@kernel
+@lean_kernel
 def _fill_codes(
     values: np.ndarray, n_values: np.ndarray, order: np.ndarray, codes: np.ndarray, levels: np.ndarray
 ) -> None:
@@ -80,7 +80,7 @@ def _fill_codes(
                 codes[j, row] = level
 
 
-@kernel
+@step
 def _bits(weight: float, table: np.ndarray) -> float:
     whole = int(weight)
     if whole == weight and whole < len(table):
@@ -88,7 +88,7 @@ def _bits(weight: float, table: np.ndarray) -> float:
     return weight * math.log2(weight) if weight > 0 else 0.0
 
 
-@kernel
+@step
 def _sort_known(codes: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> tuple[int, int]:
     """Sort the rows whose code is known, as `code << 32 | position in rows`, into a row of `keys`.
 
@@ -115,8 +115,8 @@ def _sort_known(codes: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> tuple[
     passes = -(-width // min(int(math.log2(n)) + 1, _MAX_DIGIT_BITS))
     digit_bits = -(-width // passes)
     mask = (1 << digit_bits) - 1
-    for step in range(passes):  # row 2 of `keys` holds where each digit's run starts
-        source, shift = step & 1, step * digit_bits
+    for turn in range(passes):  # row 2 of `keys` holds where each digit's run starts
+        source, shift = turn & 1, turn * digit_bits
         for digit in range(mask + 2):
             keys[2, digit] = 0
         for i in range(n):
@@ -130,7 +130,7 @@ def _sort_known(codes: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> tuple[
     return passes & 1, n
 
 
-@kernel
+@step
 def _tabulate(
     codes: np.ndarray,
     n_codes: int,
@@ -162,7 +162,7 @@ def _tabulate(
     return n if n and cell_codes[0] != cell_codes[n - 1] else 0
 
 
-@kernel
+@step
 def _numeric_test(
     cells: Cells,
     n: int,
@@ -199,7 +199,7 @@ def _numeric_test(
     return best + math.log2(max(n_cuts, 1)), best_sides, best_at
 
 
-@kernel
+@step
 def _categorical_test(
     cells: Cells, n: int, counts: np.ndarray, least: float, bits: np.ndarray
 ) -> tuple[float, float]:
@@ -220,7 +220,7 @@ def _categorical_test(
     return branch_bits - class_bits if n_large >= 2 else np.inf, branch_bits
 
 
-@kernel
+@step
 def _threshold(levels: np.ndarray, below: int, above: int) -> float:
     """The largest value of the whole training table that is not above the middle of the gap."""
     middle = levels[below] / 2 + levels[above] / 2
@@ -230,7 +230,7 @@ def _threshold(levels: np.ndarray, below: int, above: int) -> float:
     return levels[below]
 
 
-@kernel
+@inlined
 def choose_test(
     examples: Examples,
     rows: np.ndarray,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.compiled import int64, kernel
+from rulesql.compiled import inlined, int64, kernel, lean_kernel, step, subroutine
 from rulesql.learners.splitting import NO_TEST, Cells, Examples, choose_test, make_room
 
 _PRUNING_SLACK = 0.1  # the simpler tree is preferred unless it makes this many more errors
@@ -41,7 +41,7 @@ def build(examples: Examples, weights: np.ndarray, min_cases: float, confidence:
     return tree
 
 
-@kernel
+@step
 def _tally(classes: np.ndarray, rows: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> tuple:
     """Fill `counts` with the weight of each class; return the total, and the errors of a leaf."""
     for c in range(len(counts)):
@@ -54,12 +54,12 @@ def _tally(classes: np.ndarray, rows: np.ndarray, weights: np.ndarray, counts: n
     return total, total - largest
 
 
-@kernel
+@step
 def _branch(value: float, threshold: float) -> int:
     return int(value) if math.isnan(threshold) else int(value > threshold)
 
 
-@kernel
+@subroutine
 def _send_down(
     values: np.ndarray,
     threshold: float,
@@ -149,7 +149,7 @@ def _grow(
     return nodes[:n_nodes]
 
 
-@kernel
+@lean_kernel
 def pessimistic_errors(total: float, errors: float, confidence: float, deviate: float) -> float:
     """The upper confidence bound on the errors of a leaf; `deviate` is the normal one of `confidence`."""
     if total <= 0:
@@ -166,7 +166,7 @@ def pessimistic_errors(total: float, errors: float, confidence: float, deviate: 
     return faultless + errors * (max(bound, 1.0) - faultless)
 
 
-@kernel
+@inlined
 def _descend(
     tree: Tree, values: np.ndarray, node: int, rows: np.ndarray, weights: np.ndarray, stack: list
 ) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulesql.baskets.projection import invert, project, to_bits
-from rulesql.compiled import AHEAD, int64, kernel, popcount, prefetch, step, subroutine
+from rulesql.compiled import AHEAD, inlined, int64, kernel, popcount, prefetch, step, subroutine
 
 # The columns of a node. UP and DOWN are distances to its parent and to its first child, so a tree
 # can be moved. A leaf has the first two columns only, and its parent's DOWN is its index.
@@ -55,13 +55,25 @@ class Tree(NamedTuple):
     stop: np.ndarray
 
 
-class _Scratch(NamedTuple):
+class Scratch(NamedTuple):
+    """The working memory of one thread. `ranks` names each rank as itself."""
+
+    ranks: np.ndarray
     counter: np.ndarray
     floor: np.ndarray
     found: np.ndarray
     counts: np.ndarray
     local: np.ndarray
     marks: np.ndarray
+
+
+def new_scratch(roots: Roots) -> Scratch:
+    size = len(roots.counts) + 1
+    counter, found, counts, local = np.zeros((4, size), np.uint32)
+    marks = np.zeros(size // 64 + size // 4096 + 2, np.uint64)
+    return Scratch(
+        np.arange(size, dtype=np.uint32), counter, np.zeros(1, np.int64), found, counts, local, marks
+    )
 
 
 @kernel
@@ -71,23 +83,14 @@ def prefers_bits(n_items: int, n_rows: int, n_entries: int, pairs: int) -> bool:
 
 
 @kernel
-def search_roots(index: Index, roots: Roots, tree: Tree, first: int, last: int, deepest: int) -> int:
+def search_roots(
+    index: Index, roots: Roots, tree: Tree, scratch: Scratch, first: int, last: int, deepest: int
+) -> int:
     """Search below each root from `first`, and return the first root not done.
 
     That is `last`, unless the tree is half full, the next root does not fit, or `stop` is set.
     """
-    size, state = len(roots.counts) + 1, tree.state
-    scratch = _Scratch(
-        np.zeros(size, np.uint32),
-        np.zeros(1, np.int64),
-        np.empty(size, np.uint32),
-        np.empty(size, np.uint32),
-        np.zeros(size, np.uint32),
-        np.zeros(size // 64 + size // 4096 + 2, np.uint64),
-    )
-    names = np.empty(size, np.uint32)
-    for rank in range(size):
-        names[rank] = rank
+    state = tree.state
     for root in range(first, last):
         node, leaf, total = state[NODES], state[LEAVES], state[TOTAL_SIZE]
         if 2 * node > len(tree.nodes) or 2 * leaf > len(tree.leaves):
@@ -99,7 +102,7 @@ def search_roots(index: Index, roots: Roots, tree: Tree, first: int, last: int, 
         if depth > 1 and len(index.bits):
             _intersect(
                 index.bits,
-                names,
+                scratch.ranks,
                 root,
                 root + 1,
                 node - root,
@@ -111,27 +114,26 @@ def search_roots(index: Index, roots: Roots, tree: Tree, first: int, last: int, 
                 scratch,
             )
         elif depth > 1:
-            _walk(index, names, root, node, least, depth, roots, tree, scratch)
+            _walk(index, root, node, least, depth, roots, tree, scratch)
         if state[FULL] or tree.stop[0]:
             state[NODES], state[LEAVES], state[TOTAL_SIZE] = node, leaf, total
             return root
     return last
 
 
-@subroutine
+@inlined
 def _walk(
     index: Index,
-    names: np.ndarray,
     root: int,
     root_node: int,
     least: int,
     depth: int,
     roots: Roots,
     tree: Tree,
-    scratch: _Scratch,
+    scratch: Scratch,
 ) -> None:
     """Search below one root. A frame holds the baskets of one itemset, over the items that can join it."""
-    frames = [(index.entries, index.starts, index.spans, names)]
+    frames = [(index.entries, index.starts, index.spans, scratch.ranks)]
     places = np.empty((depth, 3), np.int64)  # of each frame: its next item, its last, and its first node
     places[0, 0], places[0, 1], places[0, 2] = root, root + 1, root_node - root
     while frames and not (tree.state[FULL] or tree.stop[0]):
@@ -171,7 +173,7 @@ def _walk(
 
 
 @step
-def _count(entries: np.ndarray, spans: np.ndarray, least: int, scratch: _Scratch) -> int:
+def _count(entries: np.ndarray, spans: np.ndarray, least: int, scratch: Scratch) -> int:
     """List the items that occur `least` times in `spans`, in order, with their counts.
 
     Counters are never cleared: each call counts up from a floor above all earlier values.
@@ -225,7 +227,7 @@ def _intersect(
     depth: int,
     roots: Roots,
     tree: Tree,
-    scratch: _Scratch,
+    scratch: Scratch,
 ) -> None:
     """Search below the itemsets `first` to `last` of `bits`, of `size` items, with nodes from `block`."""
     words, levels = bits.shape[1], min(depth - size, last)
@@ -263,7 +265,7 @@ def _intersect(
 
 @step
 def _attach(
-    parent: int, size: int, found: int, names: np.ndarray, roots: Roots, tree: Tree, scratch: _Scratch
+    parent: int, size: int, found: int, names: np.ndarray, roots: Roots, tree: Tree, scratch: Scratch
 ) -> int:
     """Write the items found as the children of `parent`, less those in conflict with it. Return how many."""
     nodes, state, conflicts = tree.nodes, tree.state, roots.conflicts

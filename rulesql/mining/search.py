@@ -155,13 +155,13 @@ class Search:
     def _grow(
         self, first: int, last: int, stop: np.ndarray, with_leaves: Callable[[], bool]
     ) -> Iterator[_Piece]:
-        plan, room = self.plan, [_ROOM, _ROOM]
+        plan, room, scratch = self.plan, [_ROOM, _ROOM], counting.new_scratch(self.plan.roots)
         while first < last and not stop[0]:
             depth = plan.max_size if with_leaves() else plan.max_size - 1
             state = np.zeros(FULL + 1, np.int64)
             nodes, leaves = np.empty((room[NODES], 5), np.int32), np.empty((room[LEAVES], 2), np.int32)
             tree = counting.Tree(nodes, leaves, self._leaf_size, state, stop)
-            done = counting.search_roots(plan.index, plan.roots, tree, first, last, depth)
+            done = counting.search_roots(plan.index, plan.roots, tree, scratch, first, last, depth)
             if done > first:
                 kept = pooled_copy(leaves[: state[LEAVES]]) if depth == plan.max_size else None
                 yield _Piece(first, done, pooled_copy(nodes[: state[NODES]]), kept, state)

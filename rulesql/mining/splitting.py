@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulesql.baskets.rules import CodedRules
-from rulesql.compiled import lean_kernel, popcount, step
+from rulesql.compiled import int64, lean_kernel, popcount, step
 from rulesql.mining.counting import CHILDREN, COUNT, DOWN, ITEM, UP
 
 # The columns of `Ranks.table`. The last three are 0 or 1.
@@ -75,7 +75,7 @@ def split_itemsets(
     """
     table, known, most = ranks.table, counted.nodes, ranks.max_consequent
     path, _, lengths, sides, place = cursor
-    n_rules = 0
+    n_rules = int64(0)
     out.ends[0, 0] = out.ends[1, 0] = 0
     for parent in range(place[0], len(nodes)):
         n_children = nodes[parent, CHILDREN]
@@ -108,7 +108,7 @@ def split_itemsets(
                     low = sides[side] + known[sides[side], DOWN]
                     end = low + known[sides[side], CHILDREN]
                 for child in range(first, first + n_children):
-                    item, n_ab = children[child, ITEM], children[child, COUNT]
+                    item, n_ab = int64(children[child, ITEM]), children[child, COUNT]
                     if not table[item, ANTECEDES + side] or (
                         side and n_ab / other_count < ranks.min_confidence
                     ):
