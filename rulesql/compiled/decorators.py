@@ -10,10 +10,12 @@ from rulesql.compiled.cache import QuickCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on first use: without the GIL, with IEEE division, and cached on disk."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    compiled: Any = numba.njit(**_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # numba found no writable folder for its cache
         compiled._cache = QuickCache(function)  # as `cache=True` does with numba's own class
     return cast(Function, compiled)

@@ -148,7 +148,9 @@ def _walk(
         if len(spans) < least:
             continue
         node = places[size - 1, 2] + item
-        found = _attach(node, size + 1, _count(entries, spans, least, scratch), names, roots, tree, scratch)
+        found = _attach(
+            node, size + 1, count_items(entries, spans, least, scratch), names, roots, tree, scratch
+        )
         if found < 2 or size + 1 == depth:
             continue
 
@@ -173,7 +175,7 @@ def _walk(
 
 
 @step
-def _count(entries: np.ndarray, spans: np.ndarray, least: int, scratch: Scratch) -> int:
+def count_items(entries: np.ndarray, spans: np.ndarray, least: int, scratch: Scratch) -> int:
     """List the items that occur `least` times in `spans`, in order, with their counts.
 
     Counters are never cleared: each call counts up from a floor above all earlier values.
@@ -272,13 +274,9 @@ def _attach(
     if len(conflicts):
         kept = 0
         for i in range(found):
-            pair = int64(nodes[parent, ITEM]) << 32 | int64(names[scratch.found[i]])
-            low, high = 0, len(conflicts) - 1
-            while low < high:
-                middle = (low + high) >> 1
-                low, high = (middle + 1, high) if conflicts[middle] < pair else (low, middle)
+            rank = int64(names[scratch.found[i]])
             scratch.found[kept], scratch.counts[kept] = scratch.found[i], scratch.counts[i]
-            kept += conflicts[low] != pair
+            kept += not in_conflict(conflicts, int64(nodes[parent, ITEM]), rank)
         found = kept
     if found == 0:
         return 0
@@ -298,3 +296,13 @@ def _attach(
     state[TOTAL_SIZE] += found * size
     state[DEEPEST], state[WIDEST] = max(state[DEEPEST], size), max(state[WIDEST], found)
     return found
+
+
+@step
+def in_conflict(conflicts: np.ndarray, one: int, other: int) -> bool:
+    """Whether no itemset may hold both ranks."""
+    pair, low, high = max(one, other) << 32 | min(one, other), 0, len(conflicts) - 1
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if conflicts[middle] < pair else (low, middle)
+    return low == high and conflicts[low] == pair

@@ -9,12 +9,11 @@ import pyarrow as pa
 from rulesql import arrow
 from rulesql.baskets import Baskets, Shape, load_baskets
 from rulesql.baskets.rules import casts
-from rulesql.compiled import kernel
 from rulesql.errors import InputError
-from rulesql.mining.counting import CHILDREN, COUNT, DOWN, ITEM, UP
+from rulesql.mining.listing import list_closed, list_frequent
 from rulesql.mining.plan import Constraints, Roles, make_plan
-from rulesql.mining.search import MAX_RULES, Budget, Search, within_memory
-from rulesql.mining.splitting import BASKETS, CODE, MAX_SIZE, SEGMENT_OF, Counted, insert_sorted, seek
+from rulesql.mining.search import MAX_RULES, Budget, within_memory
+from rulesql.mining.splitting import BASKETS, MAX_SIZE, SEGMENT_OF
 from rulesql.sources import Source
 from rulesql.thresholds import Thresholds, check_whole
 
@@ -43,7 +42,7 @@ def itemsets(
         min_support: As for `mine`.
         max_len: The most items in a set. By default, any number.
         exclude: As for `mine`.
-        max_rules: Past this many frequent sets, of any kind, an error and no result.
+        max_rules: Past this many sets, an error and no result.
         **shape: The options of `mine` that describe the source, from `basket` to `negate`.
 
     Returns:
@@ -60,21 +59,14 @@ def itemsets(
     con, baskets = load_baskets(source, con, Shape(**shape))
     plan = make_plan(baskets, Roles.of(con, baskets, constraints), thresholds, 0)
     budget = Budget.of(con, max_rules)
-    counted = Search(plan, budget, leaves=False).counted
-    budget.check_rules(len(counted.nodes))
-
-    sizes, roots, superset = np.zeros((3, len(counted.nodes)), np.int32)
-    _survey(counted, kind != "all", sizes, roots, superset)
-    counts = counted.nodes[:, COUNT]
-    kept = np.flatnonzero(superset < counts if kind == "closed" else superset == 0)
-    ends = np.append(0, sizes[kept].cumsum())
-    budget.check_rules(0, 16 * ends[-1])
-    codes = np.empty(ends[-1], np.int32)
-    _list_items(counted.nodes, kept, ends, plan.ranks.table, codes)
-    items = pa.LargeListArray.from_arrays(
-        arrow.from_numpy(ends), arrow.take(baskets.vocabulary.values, codes)
+    found = (
+        list_frequent(plan, budget)
+        if kind == "all"
+        else list_closed(plan, budget, max_len, maximal=kind == "maximal")
     )
-    return _table(con, baskets, items, counts[kept], plan.ranks.table[roots[kept]])
+    ends = arrow.from_numpy(np.append(0, found.sizes.cumsum()))
+    items = pa.LargeListArray.from_arrays(ends, arrow.take(baskets.vocabulary.values, found.codes))
+    return _table(con, baskets, items, found.counts, plan.ranks.table[found.roots])
 
 
 def _table(
@@ -95,42 +87,3 @@ def _table(
     return con.from_arrow(pa.Table.from_arrays(list(columns.values()), list(columns))).select(
         ", ".join(casts(types))
     )
-
-
-@kernel
-def _survey(
-    counted: Counted, compare: bool, sizes: np.ndarray, roots: np.ndarray, superset: np.ndarray
-) -> None:
-    """Write each itemset's size and root and, if `compare`, the highest count of a superset."""
-    nodes = counted.nodes
-    path = np.empty(MAX_SIZE, np.int64)
-    for node in range(len(nodes)):
-        parent = node - nodes[node, UP]
-        sizes[node] = sizes[parent] + 1
-        roots[node] = roots[parent] if parent < node else nodes[node, ITEM]
-        if not compare or parent == node:
-            continue
-        above = node
-        for i in range(sizes[node] - 1, -1, -1):
-            path[i] = nodes[above, ITEM]
-            above -= nodes[above, UP]
-        for dropped in range(sizes[node]):
-            subset = -1
-            for i in range(sizes[node]):
-                if i != dropped and subset < 0:
-                    subset = counted.root_nodes[path[i]]
-                elif i != dropped:
-                    first = subset + nodes[subset, DOWN]
-                    subset = seek(nodes, first, first + nodes[subset, CHILDREN], path[i])
-            superset[subset] = max(superset[subset], nodes[node, COUNT])
-
-
-@kernel
-def _list_items(
-    nodes: np.ndarray, kept: np.ndarray, ends: np.ndarray, table: np.ndarray, codes: np.ndarray
-) -> None:
-    """Write the sorted codes of each kept node."""
-    for i, node in enumerate(kept):
-        for filled in range(ends[i], ends[i + 1]):
-            insert_sorted(codes, ends[i], filled, table[nodes[node, ITEM], CODE])
-            node -= nodes[node, UP]

@@ -5,6 +5,7 @@ the last roots, and under the other roots only the sides of rules are counted.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import duckdb
@@ -15,13 +16,11 @@ from rulesql.baskets.encoding import number
 from rulesql.baskets.kernels import tally
 from rulesql.baskets.lookup import find_items, item_mask
 from rulesql.baskets.model import as_list
-from rulesql.baskets.projection import invert, project, to_bits, whole_spans
+from rulesql.baskets.projection import project, whole_spans
 from rulesql.errors import InputError
-from rulesql.mining.counting import Index, Roots, prefers_bits
+from rulesql.mining.counting import Roots
 from rulesql.mining.splitting import MAX_SIZE, Ranks
 from rulesql.thresholds import Thresholds, check_whole
-
-_FEW_ROWS = 2048  # above this, the deeper levels gain more from each root's own baskets than from bitsets
 
 
 @dataclass(frozen=True)
@@ -76,19 +75,29 @@ class Plan:
     """Everything that the kernels need.
 
     Attributes:
+        rows: The baskets that hold two ranks or more, as `project` gives them. A search uses them up.
         max_size: The most ranks in an itemset. All required items together are one rank.
         keeps_every_split: Whether each item of each itemset is the consequent of a rule.
     """
 
-    index: Index
+    rows: tuple[np.ndarray, np.ndarray, int]
     roots: Roots
     ranks: Ranks
     max_size: int
     keeps_every_split: bool
 
+    def ranges(self, threads: int) -> list[tuple[int, int]]:
+        """Runs of roots with about equal numbers of baskets, enough to even out the threads."""
+        work = self.roots.counts.cumsum(dtype=np.int64)
+        if not len(work):
+            return []
+        parts = min(12 * threads, 1 + work[-1] // 2000)
+        cuts = np.searchsorted(work, work[-1] * np.arange(1, parts) / parts)
+        return list(pairwise(sorted({0, *cuts.tolist(), len(work)})))
+
 
 def make_plan(baskets: Baskets, roles: Roles, thresholds: Thresholds, min_confidence: float) -> Plan:
-    """Rank the frequent items of each segment, and index the baskets over those ranks."""
+    """Rank the frequent items of each segment, and rewrite the baskets over those ranks."""
     entries, code, segment = items_by_segment(baskets)
     sizes = baskets.sizes
     least = np.array([min(thresholds.least_count(int(n)), int(n) + 1) for n in sizes], np.int32)[segment]
@@ -133,7 +142,8 @@ def make_plan(baskets: Baskets, roles: Roles, thresholds: Thresholds, min_confid
     table = np.column_stack([column[chosen].astype(np.int32) for column in columns])
     ranks = Ranks(table, roles.required[:-1].copy(), int(roles.max_consequent), float(min_confidence))
     free = min_confidence == 0 and bool((antecedes & concludes)[chosen].all())
-    return Plan(_index(baskets, entries, local, roots, max_size), roots, ranks, max_size, free)
+    rows = project(entries.view(np.uint32), whole_spans(baskets), local, int(roots.counts.sum()), 2)
+    return Plan(rows, roots, ranks, max_size, free)
 
 
 def items_by_segment(baskets: Baskets) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -175,13 +185,3 @@ def _conflicts(pairs: np.ndarray, code: np.ndarray, segment: np.ndarray) -> np.n
     place = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
     one, other = one[keys[place] == wanted], by_key[place[keys[place] == wanted]]
     return np.unique(np.maximum(one, other) << 32 | np.minimum(one, other))
-
-
-def _index(baskets: Baskets, entries: np.ndarray, local: np.ndarray, roots: Roots, max_size: int) -> Index:
-    size = len(roots.counts)
-    entries, rows, pairs = project(
-        entries.view(np.uint32), whole_spans(baskets), local, int(roots.counts.sum()), 2
-    )
-    if (max_size == 2 or len(rows) <= _FEW_ROWS) and prefers_bits(size, len(rows), len(entries), pairs):
-        return Index(entries[:0].copy(), entries[:0].copy(), rows[:0].copy(), to_bits(entries, rows, size))
-    return Index(entries, *invert(entries, rows, size, roots.n_extending), np.empty((0, 0), np.uint64))

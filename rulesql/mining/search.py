@@ -3,13 +3,13 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import duckdb
 import numpy as np
 
 from rulesql.arrow import pooled_copy
+from rulesql.baskets.projection import invert, to_bits
 from rulesql.baskets.rules import CodedRules
 from rulesql.errors import LimitError
 from rulesql.mining import counting
@@ -24,6 +24,7 @@ _BATCH = 1 << 16
 _ROOM = 1 << 20  # nodes; more is taken only for a root that needs it
 _LEAVES_KEPT = 1 << 23  # past this, leaves are counted again when their rules are wanted
 _NODE_BYTES = 20
+_FEW_ROWS = 2048  # above this, the deeper levels gain more from each root's own baskets than from bitsets
 
 Result = TypeVar("Result")
 
@@ -42,7 +43,7 @@ class Budget:
             "select current_setting('threads'), try(parse_formatted_bytes(current_setting('memory_limit')))"
         )
         ((threads, memory),) = con.execute(settings).fetchall()
-        return cls(threads, (memory or 2**63) // 2, max_rules)
+        return cls(threads, (memory or 2**63) // 2, min(int(max_rules), 2**60))
 
     def check_rules(self, rules: int, size: int = 0) -> None:
         """Refuse a result of this many rules and bytes."""
@@ -53,14 +54,19 @@ class Budget:
             )
         self._check_memory(size)
 
-    def check_itemsets(self, itemsets: int) -> None:
-        """Refuse a search that has to hold this many itemsets."""
-        if itemsets > (most := max(self.max_rules, MAX_RULES)):
+    @property
+    def most_itemsets(self) -> int:
+        return max(self.max_rules, MAX_RULES)
+
+    def check_itemsets(self, itemsets: int, *, held: bool = True) -> None:
+        """Refuse a search that has to hold, or else to examine, this many itemsets."""
+        if itemsets > self.most_itemsets:
             raise LimitError(
-                f"the search has to hold more than {most:,} frequent itemsets; "
-                "raise min_count or min_support, lower max_len, or raise max_rules above that number"
+                f"the search has to {'hold' if held else 'examine'} more than {self.most_itemsets:,} "
+                "frequent itemsets; raise min_count or min_support, lower max_len, "
+                "or raise max_rules above that number"
             )
-        self._check_memory(2 * _NODE_BYTES * itemsets)
+        self._check_memory(2 * _NODE_BYTES * itemsets * held)
 
     def _check_memory(self, size: int) -> None:
         if size > self.memory:
@@ -100,10 +106,11 @@ class Search:
     ) -> None:
         """Count. Without `leaves`, the longest itemsets are nodes like the others."""
         self.plan, self.budget = plan, budget
+        self._index = _index(plan)
         self._leaf_size = plan.max_size if leaves else 0
         self._totals = np.zeros(FULL + 1, np.int64)
         found = []
-        with closing(stream(self._count, self._ranges(), budget.threads, "Counting")) as pieces:
+        with closing(stream(self._count, plan.ranges(budget.threads), budget.threads, "Counting")) as pieces:
             for _, piece in pieces:
                 found.append(piece)
                 self._totals += piece.state
@@ -140,15 +147,6 @@ class Search:
 
         return stream(work, self._pieces, self.budget.threads, "Making rules")
 
-    def _ranges(self) -> list[tuple[int, int]]:
-        """Runs of roots with about equal numbers of baskets, enough to even out the threads."""
-        work = self.plan.roots.counts.cumsum(dtype=np.int64)
-        if not len(work):
-            return []
-        parts = min(12 * self.budget.threads, 1 + work[-1] // 2000)
-        cuts = np.searchsorted(work, work[-1] * np.arange(1, parts) / parts)
-        return list(pairwise(np.unique([0, *cuts, len(work)]).tolist()))
-
     def _count(self, roots: tuple[int, int], stop: np.ndarray) -> Iterator[_Piece]:
         return self._grow(*roots, stop, lambda: self._totals[LEAVES] < _LEAVES_KEPT)
 
@@ -161,7 +159,7 @@ class Search:
             state = np.zeros(FULL + 1, np.int64)
             nodes, leaves = np.empty((room[NODES], 5), np.int32), np.empty((room[LEAVES], 2), np.int32)
             tree = counting.Tree(nodes, leaves, self._leaf_size, state, stop)
-            done = counting.search_roots(plan.index, plan.roots, tree, scratch, first, last, depth)
+            done = counting.search_roots(self._index, plan.roots, tree, scratch, first, last, depth)
             if done > first:
                 kept = pooled_copy(leaves[: state[LEAVES]]) if depth == plan.max_size else None
                 yield _Piece(first, done, pooled_copy(nodes[: state[NODES]]), kept, state)
@@ -188,3 +186,13 @@ class Search:
             if size:
                 sides = out.antecedents[: out.ends[0, size]], out.consequents[: out.ends[1, size]]
                 yield CodedRules(*map(pooled_copy, (out.ends[:, : size + 1], *sides, out.facts[:, :size])))
+
+
+def _index(plan: Plan) -> counting.Index:
+    (entries, rows, pairs), size = plan.rows, len(plan.roots.counts)
+    shallow = plan.max_size == 2 or len(rows) <= _FEW_ROWS
+    if shallow and counting.prefers_bits(size, len(rows), len(entries), pairs):
+        bits = to_bits(entries, rows, size)
+        return counting.Index(entries[:0].copy(), entries[:0].copy(), rows[:0].copy(), bits)
+    starts, spans = invert(entries, rows, size, plan.roots.n_extending)
+    return counting.Index(entries, starts, spans, np.empty((0, 0), np.uint64))

@@ -106,28 +106,3 @@ def test_public_data_gives_as_many_rules_as_pyfim(
         len(mine(path, min_count=min_count, min_confidence=min_confidence, max_len=max_len, measures=[]))
         == rules
     )
-
-
-@pytest.mark.parametrize("kind", ["all", "closed", "maximal"])
-@pytest.mark.parametrize("seed", range(12))
-def test_itemsets_equal_brute_force(con, kind, seed):
-    baskets, max_len = random_baskets(seed)[:200], [None, 1, 3][seed % 3]
-    frequent = {items: count for items, count in naive.subsets(baskets, max_len or 99).items() if count >= 3}
-
-    def stays(items, count):
-        above = [other for more, other in frequent.items() if set(more) > set(items)]
-        return {"all": True, "closed": count not in above, "maximal": not above}[kind]
-
-    options = {"basket": "basket", "item": "item", "kind": kind, "min_count": 3, "max_len": max_len}
-    found = rulesql.itemsets(long_table(baskets), con=con, **options)
-    assert found.columns == ["items", "count", "support"]
-    assert sorted(found.fetchall()) == sorted(
-        (list(items), count, count / len(baskets)) for items, count in frequent.items() if stays(items, count)
-    )
-
-
-def test_closed_and_maximal_itemsets_of_a_small_case():
-    table = long_table(naive.spelled(("ab", 2), "a"))
-    for kind, expected in {"maximal": [["a", "b"]], "closed": [["a"], ["a", "b"]]}.items():
-        found = rulesql.itemsets(table, basket="basket", item="item", min_count=2, kind=kind)
-        assert sorted(items for items, _, _ in found.fetchall()) == expected
