@@ -57,7 +57,7 @@ def register(con: duckdb.DuckDBPyConnection | None = None) -> duckdb.DuckDBPyCon
             for name, udf in _private_udfs().items():
                 _create(con, prefix + name, udf)
         udfs = _udf_names(prefix)
-        wanted = {"rulesql_guard": macros.guard(), **_shared_macros(udfs)}
+        wanted = macros.guards() | _shared_macros(udfs)
         wanted |= {name: macros.measure_macro(REGISTRY[name], udfs) for name in ours}
         taken = {name for name, kinds in functions.items() if kinds - {"udf"} or name not in ours}
         wanted = {name: definition for name, definition in wanted.items() if name not in taken}
@@ -69,7 +69,7 @@ def register(con: duckdb.DuckDBPyConnection | None = None) -> duckdb.DuckDBPyCon
 
 def _is_registered(con: duckdb.DuckDBPyConnection) -> bool:
     try:
-        con.sql("select temp.main.rulesql_guard('', 0, 0, 0, 0)")  # binds only, so a transaction survives
+        con.sql("select temp.main.rulesql_possible(0, 0, 0, 0)")  # binds only, so a transaction survives
     except (duckdb.CatalogException, duckdb.BinderException):
         return False
     return True

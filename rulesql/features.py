@@ -151,7 +151,7 @@ def _numbers(column: pd.Series) -> np.ndarray:
         origin = pd.Timedelta(0) if column.dtype.kind == "m" else pd.Timestamp(0, tz=column.dt.tz)
         column = (column - origin).dt.total_seconds()
     try:
-        numbers = column.to_numpy(dtype=float, na_value=np.nan)
+        numbers = column.array.to_numpy(dtype=float, na_value=np.nan)
     except ValueError as error:
         raise InputError(f"column {column.name!r} held numbers in training, but now: {error}") from None
     if np.isinf(numbers).any():

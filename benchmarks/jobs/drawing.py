@@ -17,7 +17,7 @@ def jobs(tiny):
         "`matrix`",
         "pandas and matplotlib",
         lambda: saved(plots.matrix(rules)),
-        lambda: saved(matrix(rules.df().nlargest(200, "n_ab"))),
+        lambda: saved(matrix(rules.df())),
     )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "report.html")

@@ -20,17 +20,16 @@ def scatter(table, rasterized=False):
 
 
 def matrix(table):
-    sides = {
-        side: table[side].map(lambda items: ", ".join(map(str, items)))
-        for side in ("antecedent", "consequent")
-    }
-    cells = (
-        table.assign(**sides).pivot(index="antecedent", columns="consequent", values="lift").iloc[:20, :12]
-    )
+    table = table.assign(consequent=table["consequent"].str[0], antecedent=table["antecedent"].map(tuple))
+    for side, most in (("consequent", 12), ("antecedent", 20)):
+        table = table[table[side].isin(table.groupby(side)["n_ab"].sum().nlargest(most).index)]
+    cells = table.pivot(index="antecedent", columns="consequent", values="lift")
     figure = Figure(figsize=(9, 7), layout="constrained")
     axes = figure.subplots()
     figure.colorbar(axes.imshow(cells))
-    axes.set_yticks(range(len(cells)), cells.index)
+    for row, column in zip(*cells.notna().to_numpy().nonzero(), strict=True):
+        axes.text(column, row, f"{cells.iat[row, column]:.2f}", ha="center", va="center")
+    axes.set_yticks(range(len(cells)), map(str, cells.index))
     axes.set_xticks(range(cells.shape[1]), cells.columns, rotation=90)
     return figure
 
@@ -38,6 +37,6 @@ def matrix(table):
 def page(table):
     figures = (
         saved(scatter(table, rasterized=True), "svg"),
-        saved(matrix(table.nlargest(200, "n_ab")), "svg"),
+        saved(matrix(table), "svg"),
     )
     return b"".join(figures).decode() + table.nlargest(1000, "ip3e").to_html()

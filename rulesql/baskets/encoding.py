@@ -12,6 +12,7 @@ from rulesql import arrow
 from rulesql.baskets.kernels import drop_repeats, find_starts, number_keys, sort_by_basket
 from rulesql.baskets.model import Typed
 from rulesql.errors import LimitError
+from rulesql.settings import allowance
 
 MAX_ENTRIES = 2**31 - 1
 MAX_BASKET = 100_000
@@ -56,7 +57,7 @@ def _integers(con: duckdb.DuckDBPyConnection, column: Column) -> np.ndarray:
     if pa.types.is_dictionary(column.type):
         return _indices(column.unify_dictionaries())
     parts = len(column) // _ROWS_PER_THREAD
-    if parts < 2 or (parts := min(parts, thread_count(con))) < 2:
+    if parts < 2 or (parts := min(parts, allowance(con).threads)) < 2:
         return _indices(column.dictionary_encode())
     step = -(-len(column) // parts)
     with ThreadPoolExecutor(parts) as pool:
@@ -69,11 +70,6 @@ def _integers(con: duckdb.DuckDBPyConnection, column: Column) -> np.ndarray:
 def _indices(encoded: pa.ChunkedArray) -> np.ndarray:
     indices = pa.chunked_array([chunk.indices for chunk in encoded.chunks], encoded.type.index_type)
     return arrow.to_numpy(indices, np.int64, null=-1)
-
-
-def thread_count(con: duckdb.DuckDBPyConnection) -> int:
-    """The threads that the connection may use."""
-    return con.execute("select current_setting('threads')").fetchall()[0][0]
 
 
 def numbered_values(con: duckdb.DuckDBPyConnection, values: Column) -> duckdb.DuckDBPyRelation:

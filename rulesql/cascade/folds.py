@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.preprocessing import MinMaxScaler
 
 from rulesql.cascade.estimators import Entrant
 from rulesql.features import Columns, Features
@@ -54,6 +53,8 @@ class Halves:
         if entrant.is_ours:
             return self.train, self.test
         if entrant.refuses_negatives:
+            from sklearn.preprocessing import MinMaxScaler
+
             scaler = MinMaxScaler(clip=True).fit(self.matrices[0])
             return scaler.transform(self.matrices[0]), scaler.transform(self.matrices[1])
         return self.matrices

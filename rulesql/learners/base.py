@@ -40,5 +40,5 @@ class Learner(ClassifierMixin, TableEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the class with the most votes for each row of `X`."""
-        best = self.predict_proba(X).argmax(axis=1)
+        best = self._votes(self._read(X)).argmax(axis=1)
         return self.classes_[best]

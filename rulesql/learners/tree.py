@@ -251,6 +251,5 @@ def _apply(tree: Tree, totals: np.ndarray, values: np.ndarray, smoothing: float,
                         n_waiting += 1
             else:
                 for c in range(shares.shape[1]):
-                    shares[row, c] += (
-                        part * (tree.counts[node, c] + smoothing / 2) / (totals[node] + smoothing)
-                    )
+                    if weight := tree.counts[node, c] + smoothing / 2:
+                        shares[row, c] += part * weight / (totals[node] + smoothing)

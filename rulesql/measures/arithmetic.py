@@ -11,8 +11,18 @@ _SPLIT = 2.0**26  # products of numbers below this are exact in a double
 
 def is_possible(n: float, n_a: float, n_b: float, n_ab: float) -> bool:
     """Whether some table has these counts."""
-    fits = 0 <= n_ab <= n_a and n_ab <= n_b and n_a + n_b - n_ab <= n <= MAX_COUNT
-    return fits and n == floor(n) and n_a == floor(n_a) and n_b == floor(n_b) and n_ab == floor(n_ab)
+    return (
+        fit_together(n, n_a, n_b, n_ab)
+        and n == floor(n)
+        and n_a == floor(n_a)
+        and n_b == floor(n_b)
+        and n_ab == floor(n_ab)
+    )
+
+
+def fit_together(n: float, n_a: float, n_b: float, n_ab: float) -> bool:
+    """`is_possible`, for whole numbers."""
+    return 0 <= n_ab <= n_a and n_ab <= n_b and n <= MAX_COUNT and n_a - n_ab <= n - n_b
 
 
 def ratio(top: float, bottom: float) -> float:

@@ -64,7 +64,9 @@ def _apply(measure: Measure, counts: list[Any], omega: Any) -> Any:
     if not all(index.equals(indexes[0]) for index in indexes):
         raise InputError(f"{measure.name}: the Series have different indexes; align them first")
     try:
-        *columns, weights = np.broadcast_arrays(*(np.asarray(each, dtype=float) for each in (*counts, omega)))
+        kind = np.int64 if all(getattr(each, "dtype", None) == np.int64 for each in counts) else np.float64
+        columns = [np.asarray(each, kind) for each in counts]
+        *columns, weights = np.broadcast_arrays(*columns, np.asarray(omega, float))
     except (ValueError, TypeError) as error:
         raise InputError(f"{measure.name} takes numbers, or arrays of one shape: {error}") from None
     omegas = np.array([omega], dtype=float) if np.ndim(omega) == 0 else weights.flatten()

@@ -30,7 +30,7 @@ _compiling = threading.Lock()
 def score(
     measure: Measure, counts: Sequence[np.ndarray], omega: np.ndarray = _USUAL_OMEGA
 ) -> tuple[np.ndarray, int]:
-    """Score contiguous float64 columns of counts, in which NaN stands for NULL.
+    """Score contiguous columns of counts: all int64, or all float64, in which NaN stands for NULL.
 
     Args:
         measure: The measure.
@@ -49,7 +49,7 @@ def score(
         with np.errstate(all="ignore"):
             refused, nulls = plain_loop(name)(*four, omega, scores)
     else:
-        refused, nulls = compiled_loop(name)(*four, omega, scores)
+        refused, nulls = compiled_loop(name, four[0].dtype.name)(*four, omega, scores)
     if refused < 0:
         return scores, nulls
     if not 1 <= (weight := omega[refused % len(omega)]) < np.inf:
@@ -67,16 +67,14 @@ def plain_loop(name: str) -> Loop:
     """The loop of one measure. It returns the first row that it refuses, or -1, and the number of NaN."""
     formula, takes_omega = REGISTRY[name].formula, REGISTRY[name].takes_omega
 
-    def loop(n: Any, n_a: Any, n_b: Any, n_ab: Any, omegas: Any, scores: Any) -> tuple[int, int]:
+    def loop(ns: Any, n_as: Any, n_bs: Any, n_abs: Any, omegas: Any, scores: Any) -> tuple[int, int]:
         nulls = 0
         for i in range(len(scores)):
-            omega = omegas[i if len(omegas) > 1 else 0]
-            if is_possible(n[i], n_a[i], n_b[i], n_ab[i]) and 1 <= omega < np.inf:
-                if takes_omega:
-                    scores[i] = formula(n[i], n_a[i], n_b[i], n_ab[i], omega)
-                else:
-                    scores[i] = formula(n[i], n_a[i], n_b[i], n_ab[i])
-            elif np.isnan(n[i] + n_a[i] + n_b[i] + n_ab[i] + omega):
+            n, n_a, n_b, n_ab = ns[i] * 1.0, n_as[i] * 1.0, n_bs[i] * 1.0, n_abs[i] * 1.0
+            omega = omegas[i if len(omegas) > 1 else 0] if takes_omega else DEFAULT_OMEGA
+            if is_possible(n, n_a, n_b, n_ab) and 1 <= omega < np.inf:
+                scores[i] = formula(n, n_a, n_b, n_ab, omega) if takes_omega else formula(n, n_a, n_b, n_ab)
+            elif np.isnan(n + n_a + n_b + n_ab + omega):
                 scores[i] = np.nan
             else:
                 return i, nulls
@@ -87,8 +85,8 @@ def plain_loop(name: str) -> Loop:
 
 
 @cache
-def compiled_loop(name: str) -> Loop:
-    """`plain_loop`, compiled."""
+def compiled_loop(name: str, dtype: str) -> Loop:
+    """`plain_loop`, compiled for counts of one type."""
     from numba import types
 
     from rulesql.compiled import kernel
@@ -97,13 +95,13 @@ def compiled_loop(name: str) -> Loop:
     functions = (*functions_in(is_possible), *functions_in(REGISTRY[name].formula))
     # numba files its cache under this name, and by itself would notice a change to this file alone.
     sources = b"".join(Path(file).read_bytes() for file in sorted(set(map(inspect.getfile, functions))))
-    loop.__qualname__ = f"{name}_{zlib.crc32(sources):08x}"
-    column = types.Array(types.float64, 1, "C", readonly=True)
+    loop.__qualname__ = f"{name}_{dtype}_{zlib.crc32(sources):08x}"
+    counts, omegas = (types.Array(getattr(types, each), 1, "C", readonly=True) for each in (dtype, "float64"))
     with _compiling:
         for function in functions:
             _admit(function)
         compiled: Any = kernel(loop)
-        compiled.compile((*[column] * 5, types.float64[::1]))
+        compiled.compile((*[counts] * 4, omegas, types.float64[::1]))
         compiled.disable_compile()
     return compiled
 

@@ -17,6 +17,7 @@ from rulesql.mining.counting import DEEPEST, FULL, LEAVES, NODES, TOTAL_SIZE, UP
 from rulesql.mining.plan import Plan
 from rulesql.mining.splitting import Counted, new_cursor, split_itemsets
 from rulesql.mining.threads import stream
+from rulesql.settings import allowance
 
 MAX_RULES = 50_000_000
 _REMEDY = "raise min_count, min_support or min_confidence, or lower max_len"
@@ -39,11 +40,8 @@ class Budget:
 
     @classmethod
     def of(cls, con: duckdb.DuckDBPyConnection, max_rules: int) -> "Budget":
-        settings = (
-            "select current_setting('threads'), try(parse_formatted_bytes(current_setting('memory_limit')))"
-        )
-        ((threads, memory),) = con.execute(settings).fetchall()
-        return cls(threads, (memory or 2**63) // 2, min(int(max_rules), 2**60))
+        threads, memory = allowance(con)
+        return cls(threads, memory // 2, min(int(max_rules), 2**60))
 
     def check_rules(self, rules: int, size: int = 0) -> None:
         """Refuse a result of this many rules and bytes."""

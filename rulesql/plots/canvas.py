@@ -59,7 +59,8 @@ def empty_plot(reason: str) -> Figure:
 def finished(figure: Figure) -> Figure:
     """Keep all text as typed: matplotlib would read `$5 to $10` as mathematics."""
     for text in figure.findobj(Text):
-        text.set(parse_math=False, usetex=False)
+        text.set_parse_math(False)
+        text.set_usetex(False)
     return figure
 
 

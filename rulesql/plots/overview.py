@@ -122,7 +122,9 @@ def matrix(
     for row, column, _, _, score in cells:
         ink = "white" if score is not None and colours[row, column, :3].mean() < 0.56 else canvas.INK
         text = "NULL" if score is None else _cell_text(score)
-        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=7.5, color=ink)
+        axes.text(
+            column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=7.5, color=ink, in_layout=False
+        )
     axes.set_yticks(np.add(list(antecedents), 0.5), list(antecedents.values()))
     axes.set_xticks(
         np.add(list(consequents), 0.5),

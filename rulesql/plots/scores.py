@@ -5,6 +5,7 @@ from typing import Any
 import duckdb
 import numpy as np
 
+from rulesql import arrow
 from rulesql.errors import InputError
 from rulesql.measures import COUNTS, Measure
 from rulesql.ruletable import open_rules, segment_columns
@@ -46,7 +47,7 @@ def score_sql(rules: duckdb.DuckDBPyRelation, measure: Measure) -> str:
 
 def floats(relation: duckdb.DuckDBPyRelation) -> list[np.ndarray]:
     """Each column as an array, with NaN for NULL."""
-    return [column.to_numpy() for column in relation.to_arrow_table().columns]
+    return [arrow.to_numpy(column, float, np.nan) for column in relation.to_arrow_table().columns]
 
 
 def require_one_segment(rules: duckdb.DuckDBPyRelation) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from rulesql import arrow
-from rulesql.baskets.encoding import check_entries, in_order, number_rows, thread_count, typed
+from rulesql.baskets.encoding import check_entries, in_order, number_rows, typed
 from rulesql.baskets.model import Typed
 from rulesql.baskets.rules import SIDES, CodedRules
 from rulesql.compiled import lean_kernel
@@ -18,6 +18,7 @@ from rulesql.measures import COUNTS, REGISTRY, Measure, find_measure
 from rulesql.measures.kernels import score
 from rulesql.refining.typed_in import as_source
 from rulesql.ruletable import find_rules, segment_columns
+from rulesql.settings import allowance
 from rulesql.sources import Source, is_index_column
 from rulesql.sources.columns import matching_names
 from rulesql.sqltext import identifier
@@ -82,7 +83,7 @@ class GivenRules:
     @property
     def threads(self) -> int:
         """How many threads the connection may use."""
-        return thread_count(self.con)
+        return allowance(self.con).threads
 
     @cached_property
     def counts(self) -> list[np.ndarray] | None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 
 from rulesql import sqltext
 from rulesql.measures import COUNTS, DEFAULT_MEASURES, REGISTRY, Measure
-from rulesql.measures.arithmetic import is_possible
+from rulesql.measures.arithmetic import fit_together, is_possible
 from rulesql.measures.registry import DEFAULT_OMEGA
 from rulesql.measures.sql import Syntax, Term, expression, impossible_counts
 
@@ -23,13 +23,19 @@ def from_file(name: str) -> str:
     return sqltext.load(name).partition(f"create macro {name}")[2]
 
 
-def guard() -> str:
-    """A macro that is true of counts that a table could have, NULL of NULL, and an error otherwise."""
+def guards() -> dict[str, str]:
+    """Whether a table could have four counts; and for those that none has, NULL of NULL or else an error.
+
+    Integers have an overload of their own, which takes a fifth of the time.
+    """
+    integers = ", ".join(f"{count} bigint" for count in COUNTS)
     message = f"concat(measure, ': ', {', '.join(impossible_counts(COUNTS))})"
-    return (
-        f"(measure, {_FOUR}) as case when {expression(is_possible, _DOUBLES)} then true "
-        f"when not isnan({' + '.join(_DOUBLES)}) then error({message}) end"
-    )
+    quick, general = expression(fit_together, COUNTS), expression(is_possible, _DOUBLES)
+    refusal = f"case when not isnan({' + '.join(_DOUBLES)}) then error({message}) end"
+    return {
+        "rulesql_possible": f"({integers}) as {quick}, ({_FOUR}) as {general}",
+        "rulesql_refuse": f"(measure, {_FOUR}) as {refusal}",
+    }
 
 
 def measure_macro(measure: Measure, udfs: Mapping[str, str]) -> str:
@@ -42,7 +48,8 @@ def measure_macro(measure: Measure, udfs: Mapping[str, str]) -> str:
             general = f"{udfs[f'{name}_omega']}({', '.join(_DOUBLES)}, omega::double)"
             body = f"case when omega = {DEFAULT_OMEGA} then {body} else {general} end"
     else:
-        body = f"case when rulesql_guard('{name}', {_FOUR}) then {expression(measure.formula, _DOUBLES)} end"
+        value, refusal = expression(measure.formula, _DOUBLES), f"rulesql_refuse('{name}', {_FOUR})"
+        body = f"case when rulesql_possible({_FOUR}) then {value} else {refusal} end"
     fields = ", ".join(f"struct_extract(rule, '{count}')" for count in COUNTS)
     forms = [f"({_FOUR}{omega[0]}) as {body}", f"(rule{omega[0]}) as {name}({fields}{omega[1]})"]
     if measure.has_short_form:

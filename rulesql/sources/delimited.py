@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulesql.errors import InputError, warn
+from rulesql.settings import allowance
 from rulesql.sources import layout, values
 from rulesql.sources.columns import UNNAMED, find_name, listed, matching_names
 from rulesql.sources.options import FileOptions, first_line, option
@@ -46,7 +47,7 @@ def read_text(
     names = parts[0].column_names
     rows = pa.concat_tables(_aligned(part, file, names) for part, file in zip(parts, files, strict=True))
     decimal = options.decimal or ("." if set(delimiters) == {","} else None)
-    [(threads,)] = con.sql("select current_setting('threads')").fetchall()
+    threads = allowance(con).threads
     return values.Text(rows, files[0], "." if is_workbook(files[0]) else decimal, ";" in delimiters, threads)
 
 

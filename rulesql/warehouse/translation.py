@@ -12,18 +12,13 @@ from rulesql.errors import InputError
 from rulesql.measures import COUNTS, DEFAULT_MEASURES, REGISTRY, Measure
 from rulesql.measures.plain import guarded_sql
 from rulesql.measures.registry import DEFAULT_OMEGA
+from rulesql.scoring import macros
 from rulesql.sources.options import first_line
 from rulesql.thresholds import Thresholds
 from rulesql.warehouse import portable
 from rulesql.warehouse.dialects import SYNTAX, find_dialect
 
 _OURS = {*REGISTRY, "contingency", "pair_rules"}
-_CONTINGENCY = {
-    "n": "(:a) is not null and (:b) is not null",
-    "n_a": "(:a) and (:b) is not null",
-    "n_b": "(:b) and (:a) is not null",
-    "n_ab": "(:a) and (:b)",
-}
 _PAIR_RULES = ("source", "basket", "item", "min_count", "min_support", "min_confidence")
 
 
@@ -123,10 +118,7 @@ def _fields(rule: exp.Expr, dialect: str) -> dict[str, exp.Expr]:
     if isinstance(rule, exp.Anonymous) and _our_name(rule) == "contingency":
         if len(sides := _bind(rule, ("a", "b")) or {}) != 2:
             raise InputError("contingency takes two conditions, a and b")
-        return {
-            count: exp.replace_placeholders(sqlglot.parse_one(f"count(case when {test} then 1 end)"), **sides)
-            for count, test in _CONTINGENCY.items()
-        }
+        rule = _contingency(sides)
     if isinstance(rule, exp.Struct):
         fields = {field.name.lower(): field.expression for field in rule.expressions}
         if fields.keys() >= set(COUNTS):
@@ -139,6 +131,17 @@ def _fields(rule: exp.Expr, dialect: str) -> dict[str, exp.Expr]:
         if dialect != "snowflake":  # whose objects have no fields of this kind
             return {count: exp.Dot.build([exp.paren(rule), exp.to_identifier(count)]) for count in COUNTS}
     raise portable.refusal(rule, dialect, "give the measure the four counts, or a table that has them")
+
+
+def _contingency(sides: dict[str, exp.Expr]) -> exp.Expr:
+    """The struct of sql/contingency.sql over two conditions, counted in a way that every engine has."""
+    struct = sqlglot.parse_one(macros.from_file("contingency").partition(" as ")[2], "duckdb")
+    for field, tally in zip(struct.expressions, list(struct.find_all(exp.CountIf, bfs=False)), strict=True):
+        test = tally.this.transform(
+            lambda node: exp.paren(sides[node.name]) if isinstance(node, exp.Column) else node
+        )
+        field.set("expression", exp.Count(this=exp.case().when(test, "1")))
+    return struct
 
 
 def _inlined(call: exp.Anonymous, dialect: str) -> exp.Expr:
