@@ -251,5 +251,6 @@ def _apply(tree: Tree, totals: np.ndarray, values: np.ndarray, smoothing: float,
                         n_waiting += 1
             else:
                 for c in range(shares.shape[1]):
-                    if weight := tree.counts[node, c] + smoothing / 2:
+                    weight = tree.counts[node, c] + smoothing / 2
+                    if weight > 0:
                         shares[row, c] += part * weight / (totals[node] + smoothing)
