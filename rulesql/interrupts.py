@@ -48,6 +48,23 @@ def interruptible(con: "duckdb.DuckDBPyConnection") -> Iterator[None]:
                 raise KeyboardInterrupt
 
 
+@contextmanager
+def ctrl_c_deferred() -> Iterator[None]:
+    """Hold back Python's handler of Ctrl-C until the end."""
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    heard = []
+    signal.signal(signal.SIGINT, lambda *arguments: heard.append(arguments))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if heard:
+            handler(*heard[0])
+
+
 class _Listeners:
     """Lets threads other than the main one hear Ctrl-C. DuckDB runs a UDF on any of its threads.
 

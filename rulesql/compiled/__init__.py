@@ -1,7 +1,7 @@
 """The one way that rulesql compiles a loop."""
 
-from rulesql.compiled.cache import working_clock
 from rulesql.compiled.decorators import inlined, kernel, lean_kernel, step, subroutine
+from rulesql.compiled.first_run import working_clock
 from rulesql.compiled.instructions import AHEAD, int64, popcount, prefetch
 
 __all__ = [

@@ -1,6 +1,7 @@
 """Where the table lies in a text file: its delimiter, its header and the title above it.
 
-DuckDB's sniffer is not asked, because it settles a ragged file by passing over rows without a word.
+DuckDB's sniffer is not asked. It settles a ragged file by passing over rows without a word, and can take
+decimal commas for the delimiter and the header for a title.
 """
 
 import csv
