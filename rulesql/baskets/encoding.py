@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import duckdb
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute
 
 from rulesql import arrow
 from rulesql.baskets.kernels import drop_repeats, find_starts, number_keys, sort_by_basket
@@ -89,8 +90,8 @@ def typed(column: Column, rows: np.ndarray, sql_type: Any) -> Typed:
 def in_order(con: duckdb.DuckDBPyConnection, vocabulary: Typed) -> tuple[Typed, np.ndarray]:
     """Sort distinct items as DuckDB does. Also return each one's new code, or -1 for NULL."""
     values = vocabulary.values
-    if pa.types.is_integer(values.type) and not values.null_count:
-        rows = np.argsort(arrow.to_numpy(values))
+    if pa.types.is_integer(values.type) or pa.types.is_string(values.type):  # Arrow's order is the same
+        rows = arrow.to_numpy(compute.sort_indices(values), np.int64)[: len(values) - values.null_count]
     else:
         ordered = numbered_values(con, values).filter("value is not null").order("value")
         rows = arrow.to_numpy(ordered.select("row").to_arrow_table()["row"])

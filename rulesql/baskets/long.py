@@ -5,6 +5,7 @@ from itertools import combinations
 import duckdb
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute
 
 from rulesql import arrow
 from rulesql.baskets.encoding import Column, group, in_order, number, number_rows, typed
@@ -61,8 +62,6 @@ def _drop_rows_without_basket(rows: Rows, basket: list[str]) -> None:
 
 
 def _lengths(lists: pa.ChunkedArray) -> np.ndarray:
-    from pyarrow import compute
-
     return arrow.to_numpy(compute.list_value_length(lists))
 
 

@@ -74,7 +74,7 @@ def _from_text(
     standard = _rule_columns(names, path)
     sides = [name for name in standard if standard[name] in _SIDES]
     segments = names[: min(map(names.index, standard))]
-    typed = with_types(text, codes=[*segments, *sides])
+    typed = with_types(text, codes=[*segments, *sides], spellings=False)
     for name in set(typed.column_names) & {*segments, *sides}:
         if typed[name].type == "string":  # as written, down to the spaces and the form of an accent
             typed = typed.set_column(typed.column_names.index(name), name, text.rows[name])

@@ -54,7 +54,7 @@ def read_text(
 def read_lines(con: duckdb.DuckDBPyConnection, files: list[Path], options: FileOptions) -> pa.Table:
     """Read files that have a basket a line as a table with one column of lists, `items`."""
     lines = pa.concat_tables(_lines(con, file, options) for file in files)["items"]
-    items = values.as_codes(pc.list_flatten(lines))
+    items = values.as_codes(pc.list_flatten(lines), files[0])
     baskets = pa.ListArray.from_arrays(lines.combine_chunks().offsets, items)
     if items.null_count:  # empty fields, as a spreadsheet pads short lines with
         padded = con.from_arrow(pa.Table.from_arrays([baskets], ["items"]))
@@ -102,11 +102,11 @@ def _selection(file: Path, names: dict[str, str], wanted: Sequence[str] | None) 
 
 def _lines(con: duckdb.DuckDBPyConnection, file: Path, options: FileOptions) -> pa.Table:
     with plain_text(file, options) as text:
-        delimiter = layout.basket_delimiter(file, text, options)
+        delimiter, skip = layout.basket_layout(file, text, options)
         spaces = "" if delimiter == " " else " *"
         quoted, bare = f'{spaces}"(?:[^"]|"")*"{spaces}', rf"[^\x{{{ord(delimiter):x}}}]"
         form = {"delimiter": delimiter, "quoted": quoted, "field": f"{quoted}{bare}*|{bare}+"}
-        lines = _scan(con, load("read_baskets"), file, text, skip=options.skip or 0, **form)
+        lines = _scan(con, load("read_baskets"), file, text, skip=skip, **form)
     if pc.list_flatten(lines["items"]).null_count:
         raise InputError(f"{file} has a quote that does not close at the end of its item; close or remove it")
     return lines

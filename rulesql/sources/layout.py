@@ -65,11 +65,17 @@ def table_layout(file: Path, text: Path, options: FileOptions) -> Layout:
     return Layout(delimiter, header[:width], numbers[title])
 
 
-def basket_delimiter(file: Path, text: Path, options: FileOptions) -> str:
+def basket_layout(file: Path, text: Path, options: FileOptions) -> tuple[str, int]:
+    """The delimiter of a file with a basket a line, and the number of lines above the first basket."""
+    skip, given = options.skip or 0, _given_delimiter(file, options)
+    lines = _first_lines(text, skip)[skip:]
+    if declared := lines and re.fullmatch(r"sep=(.)\s*", lines[0]):  # a line meant for Excel
+        return given or declared[1], skip + 1
+    return given or _basket_delimiter(lines), skip
+
+
+def _basket_delimiter(lines: list[str]) -> str:
     """The delimiter that splits the most lines, or the space in a file of nothing but numbers."""
-    if given := _given_delimiter(file, options):
-        return given
-    lines = _first_lines(text, options.skip or 0)[options.skip :]
     if all(re.fullmatch(r"[\d \r\n]*", line) for line in lines):
         return " "
     split = {each: sum(len(row) > 1 for row in _rows(lines, each)) for each in _DELIMITERS}

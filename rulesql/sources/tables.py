@@ -30,7 +30,7 @@ def open_source(
         con: The connection. Without one, a relation's own serves, or else DuckDB's default one.
             The rows of another connection's relation are copied.
         codes: Columns that name things, such as baskets and items. See `read_table`.
-        columns: The only columns needed, which makes a file quicker to read. A table keeps the others.
+        columns: The only columns needed, which makes a file or a pandas frame quicker to read.
     """
     if isinstance(source, duckdb.DuckDBPyRelation):
         owner = source._con  # DuckDB has no public way to ask
@@ -39,7 +39,7 @@ def open_source(
         return con, con.from_arrow(source.to_arrow_table())
     con = con or duckdb.default_connection()
     if not isinstance(source, str | os.PathLike):
-        return con, _frame(con, source)
+        return con, _frame(con, source, columns)
     table = find_table(con, source) if isinstance(source, str) else None
     return con, read_table(source, con=con, codes=codes, columns=columns) if table is None else table
 
@@ -80,11 +80,13 @@ def _is_view(con: duckdb.DuckDBPyConnection, name: str) -> bool:
     return len(views) > 0
 
 
-def _frame(con: duckdb.DuckDBPyConnection, frame: Any) -> duckdb.DuckDBPyRelation:
+def _frame(
+    con: duckdb.DuckDBPyConnection, frame: Any, columns: Sequence[str] | None
+) -> duckdb.DuckDBPyRelation:
     kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(frame).__mro__}
     try:
         if ("pandas", "DataFrame") in kinds:
-            return con.from_df(_with_plain_columns(frame))
+            return con.from_df(_with_plain_columns(_narrowed(frame, columns)))
         if ("pyarrow", "RecordBatchReader") in kinds:
             frame = frame.read_all()  # a reader runs dry after one query
         return con.from_arrow(frame)
@@ -95,6 +97,13 @@ def _frame(con: duckdb.DuckDBPyConnection, frame: Any) -> duckdb.DuckDBPyRelatio
             f"a {type(frame).__name__} is not a table; "
             "give a table name, a file path, a relation, or a pandas, Polars or Arrow table"
         ) from error
+
+
+def _narrowed(frame: Any, columns: Sequence[str] | None) -> Any:
+    """The frame with `columns` alone, if it has each as spelt. DuckDB takes time over every column."""
+    if columns and frame.shape[1] > len(columns) and set(columns) <= set(frame.columns):
+        return frame[list(dict.fromkeys(columns))]
+    return frame
 
 
 def _with_plain_columns(frame: Any) -> Any:

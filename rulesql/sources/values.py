@@ -4,6 +4,7 @@ The work is done on each column's distinct values. No Python constant is handed 
 because converting one imports pandas, which takes longer than reading most files.
 """
 
+import unicodedata
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -23,6 +24,8 @@ _TRUE, _FALSE = "true|vrai|wahr|verdadero", "false|faux|falsch|falso"
 _MISSING = r"(?i:n/?a|<na>|nan|null|none|[?.-]|#n/a|#(div/0|value|num|ref|null)!|#name\?)"
 # With more kinds of text than this among its numbers, a column is one of codes.
 _MOST_STRAY = 10
+# With more different values than this, a column is one of ids, which may well differ only in case.
+_MOST_NAMES = 20_000
 _GROUPING = {".": "[,' \u00a0\u202f]", ",": "[.' \u00a0\u202f]"}
 
 
@@ -53,8 +56,11 @@ class _Column:
     gaps: list[str] = field(default_factory=list)  # values such as NA that were read as missing
 
 
-def with_types(text: Text, codes: Sequence[str]) -> pa.Table:
-    """Make booleans, integers and other numbers of the columns that allow it. `codes` stay as typed."""
+def with_types(text: Text, codes: Sequence[str], *, spellings: bool = True) -> pa.Table:
+    """Make booleans, integers and other numbers of the columns that allow it. `codes` stay as typed.
+
+    With `spellings`, two values that look like one get a warning.
+    """
     names = text.rows.column_names
     codes = [match for code in codes for match in matching_names(names, code)]
     marks = [text.decimal] if text.decimal else [".", ","]
@@ -66,6 +72,8 @@ def with_types(text: Text, codes: Sequence[str]) -> pa.Table:
             column.values = _as_doubles(column.values, _mark(column, text, proven))
         elif column.name not in codes and pa.types.is_string(column.values.type):
             _warn_of_stray_text(column, text.file, marks)
+        if spellings:
+            _warn_of_spellings(column, text.file)
     if gaps := [f"{column.name} ({', '.join(column.gaps)})" for column in columns if column.gaps]:
         warn(f"{text.file}: placeholders are read as missing in {listed(gaps)}")
     # Delimiters at the ends of lines leave a column with neither a name nor a value.
@@ -73,9 +81,10 @@ def with_types(text: Text, codes: Sequence[str]) -> pa.Table:
     return pa.table({column.name: column.values.take(column.positions) for column in kept})
 
 
-def as_codes(text: pa.ChunkedArray) -> pa.Array:
+def as_codes(text: pa.ChunkedArray, file: Path) -> pa.Array:
     """Return `text` as integers if that changes no value, and otherwise as text."""
-    column = _typed("", text, True, [])
+    column = _typed("the items", text, True, [])
+    _warn_of_spellings(column, file)
     return column.values.take(column.positions)
 
 
@@ -145,6 +154,18 @@ def _warn_of_stray_text(column: _Column, file: Path, marks: list[str]) -> None:
             f"{file}: {column.name} is read as text because of {stray[0].as_py()!r}; "
             f"if it holds numbers, {remedy}"
         )
+
+
+def _warn_of_spellings(column: _Column, file: Path) -> None:
+    """Point out two values that differ only in case, in width or in a final full stop."""
+    if not pa.types.is_string(column.values.type) or len(column.values) > _MOST_NAMES:
+        return
+    spellings: dict[str, str] = {}
+    for value in column.values.drop_null().to_pylist():
+        first = spellings.setdefault(unicodedata.normalize("NFKC", value).casefold().removesuffix("."), value)
+        if first != value:
+            warn(f"{file}: {first!r} and {value!r} in {column.name} stay apart; if they are one, correct it")
+            return
 
 
 def _tidy(values: pa.Array) -> pa.Array:

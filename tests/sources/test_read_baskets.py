@@ -29,6 +29,7 @@ def read(tmp_path):
         'whole milk\nNA,"a,b",12" pan\n007,7\n',
         '\ufeffwhole milk,,\r\nNA,"a,b","12"" pan"\r\n,,\r\n007,7,\r\n',
         '\nwhole milk \r\n\n  \nNA,  "a,b" , 12" pan\n007, ,"", 7',
+        'sep=;\r\nwhole milk\r\nNA;a,b;12" pan\r\n007;7\r\n',
         'whole milk\rNA;a,b;12" pan\r007;7\r',
         'whole milk\nNA\t"a,b"\t12" pan\n007\t7\n',
     ],
@@ -40,6 +41,11 @@ def test_forms_of_the_same_baskets(read, content):
 def test_numbers_between_spaces_are_integer_items(read):
     assert read("1 2 30 \n4\n") == [[1, 2, 30], [4]]
     assert read("1.10,1.1\n") == [["1.10", "1.1"]]
+
+
+def test_two_spellings_of_an_item_stay_apart_with_a_warning(read):
+    with pytest.warns(DataWarning, match="'milk' and 'Milk' in the items"):
+        assert read("tea,milk\ntea,Milk\n") == [["tea", "milk"], ["tea", "Milk"]]
 
 
 def test_options(read):

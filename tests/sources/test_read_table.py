@@ -2,6 +2,7 @@ import csv
 import datetime
 import gzip
 import random
+import warnings
 
 import duckdb
 import openpyxl
@@ -161,6 +162,7 @@ def test_values_that_a_type_would_change_stay_text(column, values):
     "values", [("1.10", "1.1"), ("NA", "1"), ("TRUE", "true"), ("1e3", "1000"), ("-0", "0")]
 )
 def test_codes_stay_as_typed(column, values):
+    warnings.filterwarnings("ignore", ".* stay apart")
     assert column(*values, codes=["X"]) == list(values)
 
 
@@ -266,6 +268,7 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path, seed):
 
 
 def test_the_public_tables_agree_with_the_csv_module(data):
+    warnings.filterwarnings("ignore", ".* stay apart")
     for path in [*(data / "uci").glob("*.csv"), data / "files" / "BreadBasket_DMS.csv"]:
         with path.open(newline="") as stream:
             header, *rows = csv.reader(stream)
@@ -276,3 +279,9 @@ def test_the_public_tables_agree_with_the_csv_module(data):
             tuple(kind(cell) if cell else None for kind, cell in zip(kinds, row, strict=True)) for row in rows
         ]
         assert table.fetchall() == expected
+
+
+@pytest.mark.parametrize("other", ["Tea", "tea.", "\uff54\uff45\uff41"])
+def test_two_spellings_of_a_value_stay_apart_with_a_warning(column, other):
+    with pytest.warns(DataWarning, match=f"'tea' and '{other}' in x stay apart"):
+        assert column("tea", "milk", other) == ["tea", "milk", other]
