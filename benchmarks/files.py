@@ -4,8 +4,10 @@ DuckDB alone types a column from a sample and trims nothing, so it is the floor,
 """
 
 import tempfile
+import warnings
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from harness import best_time, data_folder, print_header, print_row, verdict
 
@@ -15,13 +17,14 @@ AT_MOST = 2
 
 
 def compare(job, ours, floor, peer):
-    ours, floor, peer = best_time(ours), best_time(floor), best_time(peer, repeat=1)
+    ours, floor, peer = best_time(ours), best_time(floor), best_time(peer, repeat=2)
     print_row(job, ours, floor, verdict(ours / floor, at_most=AT_MOST), peer)
 
 
-def table(con, name, folder, columns=None):
-    path = folder / f"{name}.csv"
-    con.read_parquet(str(data_folder() / "baskets" / f"{name}.parquet")).write_csv(str(path))
+def table(con, name, folder, columns=None, rows=None):
+    path = folder / "table.csv"
+    rows = pd.read_parquet(data_folder() / "baskets" / f"{name}.parquet") if rows is None else rows
+    con.from_df(rows).write_csv(str(path))
     compare(
         f"read {name}, {len(columns) if columns else 'all'} columns",
         lambda: rulesql.read_table(path, con=con, columns=columns, codes=columns or ()),
@@ -56,6 +59,7 @@ def rules(con, folder):
 
 
 def main():
+    warnings.simplefilter("ignore", rulesql.DataWarning)
     con = rulesql.connect()
     print_header("Job", "rulesql (s)", "DuckDB alone (s)", f"Ratio (at most {AT_MOST})", "pandas (s)")
     with tempfile.TemporaryDirectory() as name:
@@ -63,6 +67,13 @@ def main():
         table(con, "complete_journey", folder, ["basket", "item"])
         table(con, "complete_journey", folder)
         table(con, "online_retail", folder)
+        rng = np.random.default_rng(0)
+        for title, cells in {
+            "200,000 x 20 fractions": rng.normal(size=(200_000, 20)),
+            "10,000 x 1,000 flags": rng.integers(2, size=(10_000, 1000)),
+            "1,000 x 3 numbers": rng.integers(100, size=(1000, 3)),
+        }.items():
+            table(con, title, folder, rows=pd.DataFrame(cells).add_prefix("x"))
         lines(con, folder)
         rules(con, folder)
 

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from jobs.pages import matrix, page, saved, scatter
+from jobs.pages import matrix, over_time, page, saved, scatter
 from jobs.tables import LONG, sales
 
 import rulesql
@@ -19,11 +19,19 @@ def jobs(tiny):
         lambda: saved(plots.matrix(rules)),
         lambda: saved(matrix(rules.df())),
     )
+    weeks = sales("complete_journey", tiny)
+    weekly = rulesql.mine(weeks, con=rulesql.connect(), **LONG, by="week", min_count=2, max_len=2)
+    yield (
+        "`over_time`",
+        "pandas and matplotlib",
+        lambda: saved(plots.over_time(weekly)),
+        lambda: saved(over_time(weekly.df())),
+    )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "report.html")
         yield (
             "`report`",
-            "those two plots and `to_html`",
+            "two plots and `to_html`",
             lambda: rulesql.report(rules, path),
             lambda: path.write_text(page(rules.df())),
         )

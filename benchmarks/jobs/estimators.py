@@ -1,5 +1,7 @@
 """The estimators other than C4.5, beside scikit-learn's nearest ones, on 200 or 20,000 rows of letter."""
 
+import fim
+import pandas as pd
 from jobs.tables import labelled
 from sklearn.cluster import KMeans
 from sklearn.ensemble import AdaBoostClassifier
@@ -8,7 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from rulesql import clusterers, learners
+import rulesql
+from rulesql import cascade, clusterers, learners
 
 
 def jobs(tiny):
@@ -35,3 +38,15 @@ def jobs(tiny):
     mixture = GaussianMixture(8, covariance_type="diag", **same)
     for each in (clusterers.SSC, clusterers.SuSE):
         yield f"`{each.__name__}.fit`", "a Gaussian mixture", fit(each(8, **same)), scaled(mixture)
+
+    con = rulesql.connect()
+    cascade.evaluate(con, {"letter": x.assign(letter=y)}, target="letter", clusterers="kmeans", k=4)
+    labels = "select label from cascade_labels where repetition = 0 and test_half = 0 order by row_id"
+
+    def describe():
+        ranges = x.apply(lambda column: column.name + pd.qcut(column, 4, duplicates="drop").astype(str))
+        baskets = ranges.assign(label=con.sql(labels).df()["label"]).to_numpy().tolist()
+        sides = {None: "a"} | dict.fromkeys(range(4), "c")
+        return fim.fpgrowth(baskets, "r", supp=0.1, conf=0, zmin=2, zmax=3, report="cl", appear=sides)
+
+    yield "`cascade.explain`", "pandas and pyfim, unranked", lambda: cascade.explain(con), describe

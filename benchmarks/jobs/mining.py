@@ -7,6 +7,7 @@ import pandas as pd
 from harness import load_peers
 from jobs.tables import LONG, as_lists, labelled, sales
 from mlxtend.frequent_patterns import association_rules, fpgrowth
+from pairs import USUAL, store
 
 import rulesql
 
@@ -18,9 +19,9 @@ def mine(source, **options):
     return lambda: rulesql.mine(source, measures=THREE, **options).to_arrow_table()
 
 
-def pyfim(baskets, min_count, **options):
+def pyfim(baskets, min_count, max_len=3, **options):
     rules = fim.fpgrowth(
-        baskets, "r", supp=-min_count, zmin=2, zmax=3, report="scl", conf=0, mode="o", **options
+        baskets, "r", supp=-min_count, zmin=2, zmax=max_len, report="scl", conf=0, mode="o", **options
     )
     return pd.DataFrame(rules, columns=["consequent", "antecedent", *THREE])
 
@@ -87,6 +88,30 @@ def options(tiny):
         mine(retail, **LONG, min_count=least, consequent_in=goal),
         lambda: pyfim(as_lists(retail), least, appear={None: "a", goal: "x"}),
     )
+    groceries, levels = sales("groceries", tiny), ["item", "level2", "level1"]
+
+    def with_categories():
+        lines = groceries.melt("basket", levels, value_name="name").drop_duplicates()
+        return as_lists(lines.assign(item=lines["variable"] + lines["name"]))
+
+    def with_absences():
+        everything = set(groceries["item"])
+        return [
+            held + [f"not {item}" for item in everything.difference(held)] for held in as_lists(groceries)
+        ]
+
+    yield (
+        "`mine` with `hierarchy`",
+        "pyfim, which keeps more rules",
+        mine(groceries, **LONG, hierarchy=levels[1:], min_count=10),
+        lambda: len(pyfim(with_categories(), 10)),
+    )
+    yield (
+        "`mine` with `negate`",
+        "pyfim",
+        mine(groceries, **LONG, negate=True, min_count=100, max_len=2),
+        lambda: len(pyfim(with_absences(), 100, max_len=2)),
+    )
     con = rulesql.connect()
     con.from_df(retail).create("sales")
     yield (
@@ -94,6 +119,13 @@ def options(tiny):
         "pyfim on the fetched table",
         lambda: con.sql(f"from mine_rules(sales, basket, item, min_count := {2 * least})").to_arrow_table(),
         lambda: pyfim(as_lists(con.table("sales").df()), 2 * least),
+    )
+    pairs = {"min_count": 2 * least, "max_len": 2, "measures": THREE}
+    yield (
+        "`warehouse.mine` in DuckDB, pairs",
+        "a self-join",
+        lambda: rulesql.warehouse.mine(con, "sales", **LONG, **pairs, replace=True),
+        lambda: store(con, USUAL, 2 * least),
     )
 
 

@@ -1,4 +1,4 @@
-"""Two plots and a page of rules, as a user would make them with pandas and matplotlib."""
+"""Plots and a page of rules, as a user would make them with pandas and matplotlib."""
 
 import io
 
@@ -31,6 +31,14 @@ def matrix(table):
         axes.text(column, row, f"{cells.iat[row, column]:.2f}", ha="center", va="center")
     axes.set_yticks(range(len(cells)), map(str, cells.index))
     axes.set_xticks(range(cells.shape[1]), cells.columns, rotation=90)
+    return figure
+
+
+def over_time(table):
+    table = table.assign(rule=table["antecedent"].str[0].astype(str) + table["consequent"].str[0].astype(str))
+    table = table[table["rule"].isin(table.groupby("rule")["n_ab"].sum().nlargest(5).index)]
+    figure = Figure(layout="constrained")
+    table.pivot(index="week", columns="rule", values="confidence").plot(ax=figure.subplots(), marker="o")
     return figure
 
 

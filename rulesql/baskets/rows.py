@@ -23,7 +23,11 @@ class Rows:
         by: list[str],
     ) -> None:
         wanted = {**{name: identifier(name) for name in by}, **expressions}
-        selected = relation.select(", ".join(f"{sql} as {identifier(name)}" for name, sql in wanted.items()))
+        selected = relation
+        if list(wanted.values()) != list(map(identifier, relation.columns)):  # DuckDB would bind it again
+            selected = relation.select(
+                ", ".join(f"{sql} as {identifier(name)}" for name, sql in wanted.items())
+            )
         with interruptible(con):
             self.table = selected.to_arrow_table()
         self.types: dict[str, Any] = dict(zip(wanted, selected.types, strict=True))

@@ -39,7 +39,8 @@ def table_layout(file: Path, text: Path, options: FileOptions) -> Layout:
     skip = options.skip or 0
     lines = _first_lines(text, skip)
     given = _given_delimiter(file, options)
-    delimiter = given or max(_DELIMITERS, key=lambda each: _regularity(lines, each, skip))
+    present = [each for each in _DELIMITERS if each == "," or any(each in line for line in lines)]
+    delimiter = given or max(present, key=lambda each: _regularity(lines, each, skip))
     rows = {
         number: row for number, row in enumerate(_rows(lines, delimiter), 1) if number > skip and any(row)
     }

@@ -1,12 +1,13 @@
 """Give columns of text their types, judged on every row.
 
-The work is done on each column's distinct values. No Python constant is handed to Arrow as a value,
-because converting one imports pandas, which takes longer than reading most files.
+The work is done on each column's distinct values, unless few repeat. No Python constant is handed to Arrow
+as a value, because converting one imports pandas, which takes longer than reading most files.
 """
 
 import unicodedata
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,6 +27,7 @@ _MISSING = r"(?i:n/?a|<na>|nan|null|none|[?.-]|#n/a|#(div/0|value|num|ref|null)!
 _MOST_STRAY = 10
 # With more different values than this, a column is one of ids, which may well differ only in case.
 _MOST_NAMES = 20_000
+_SAMPLE = 4096  # rows that tell whether values repeat enough to be worth numbering
 _GROUPING = {".": "[,' \u00a0\u202f]", ",": "[.' \u00a0\u202f]"}
 
 
@@ -50,10 +52,13 @@ class Text:
 @dataclass
 class _Column:
     name: str
-    values: pa.Array  # distinct
-    positions: pa.Array  # of each row's value
+    values: pa.Array  # the distinct ones, or without `positions` those of all rows
+    positions: pa.Array | None  # of each row's value
     marks: list[str] = field(default_factory=list)  # the decimal marks that make every value a number
     gaps: list[str] = field(default_factory=list)  # values such as NA that were read as missing
+
+    def rows(self) -> pa.Array:
+        return self.values if self.positions is None else self.values.take(self.positions)
 
 
 def with_types(text: Text, codes: Sequence[str], *, spellings: bool = True) -> pa.Table:
@@ -66,61 +71,78 @@ def with_types(text: Text, codes: Sequence[str], *, spellings: bool = True) -> p
     marks = [text.decimal] if text.decimal else [".", ","]
     with ThreadPoolExecutor(text.threads) as pool:
         columns = list(pool.map(lambda name: _typed(name, text.rows[name], name in codes, marks), names))
-    proven = {column.marks[0] for column in columns if len(column.marks) == 1}
-    for column in columns:
-        if column.marks:
-            column.values = _as_doubles(column.values, _mark(column, text, proven))
-        elif column.name not in codes and pa.types.is_string(column.values.type):
-            _warn_of_stray_text(column, text.file, marks)
-        if spellings:
-            _warn_of_spellings(column, text.file)
+        proven = {column.marks[0] for column in columns if len(column.marks) == 1}
+        for column in columns:
+            if not column.marks and pa.types.is_string(column.values.type):
+                if column.name not in codes:
+                    _warn_of_stray_text(column, text.file, marks)
+                if spellings:
+                    _warn_of_spellings(column, text.file)
+        # Delimiters at the ends of lines leave a column with neither a name nor a value.
+        kept = [each for each in columns if not each.name.startswith(UNNAMED) or len(each.values.drop_null())]
+
+        def finished(column: _Column) -> tuple[str, pa.Array]:
+            if column.marks:
+                column.values = _as_doubles(column.values, _mark(column, text, proven))
+            return column.name, column.rows()
+
+        table = pa.table(dict(pool.map(finished, kept)))
     if gaps := [f"{column.name} ({', '.join(column.gaps)})" for column in columns if column.gaps]:
         warn(f"{text.file}: placeholders are read as missing in {listed(gaps)}")
-    # Delimiters at the ends of lines leave a column with neither a name nor a value.
-    kept = [each for each in columns if not each.name.startswith(UNNAMED) or len(each.values.drop_null())]
-    return pa.table({column.name: column.values.take(column.positions) for column in kept})
+    return table
 
 
 def as_codes(text: pa.ChunkedArray, file: Path) -> pa.Array:
     """Return `text` as integers if that changes no value, and otherwise as text."""
     column = _typed("the items", text, True, [])
     _warn_of_spellings(column, file)
-    return column.values.take(column.positions)
+    return column.rows()
 
 
 def _typed(name: str, text: pa.ChunkedArray, is_code: bool, marks: list[str]) -> _Column:
-    encoded = text.dictionary_encode().combine_chunks()
-    column = _Column(name, _tidy(encoded.dictionary), encoded.indices)
-    if _all_match(column.values, _INTEGER):
-        column.values = column.values.cast(pa.int64())
-    elif not is_code:
+    if len(text[:_SAMPLE].unique()) > 0.9 * _SAMPLE and text.nbytes < 2**31:  # the most that one array holds
+        column = _Column(name, _tidy(text.combine_chunks()), None)
+    else:
+        encoded = text.dictionary_encode().combine_chunks()
+        column = _Column(name, _tidy(encoded.dictionary), encoded.indices)
+    if not is_code:
         _read_as_measurement(column, marks)
+    elif _all_match(column.values, _INTEGER):
+        column.values = column.values.cast(pa.int64())
     return column
 
 
 def _read_as_measurement(column: _Column, marks: list[str]) -> None:
+    if _read_known(column, column.values, marks):
+        return
     missing = _matches(column.values, _MISSING)
-    known = _without(column.values, missing)
+    gaps = column.values.filter(missing).unique().to_pylist()
+    if gaps and _read_known(column, _without(column.values, missing), marks):
+        column.gaps = gaps
+
+
+def _read_known(column: _Column, known: pa.Array, marks: list[str]) -> bool:
+    """Give the column the values `known` if they are all of one type, and return whether they are."""
     if _all_match(known, _INTEGER):
-        typed = known.cast(pa.int64())
+        known = known.cast(pa.int64())
     elif _all_match(known, f"(?i:{_TRUE}|{_FALSE})"):
-        typed = _matches(known, f"(?i:{_TRUE})")
+        known = _matches(known, f"(?i:{_TRUE})")
     else:
         column.marks = [mark for mark in marks if _all_match(known, _number(mark))]
         if not column.marks:
-            return
-        typed = known
-    column.values, column.gaps = typed, column.values.filter(missing).to_pylist()
+            return False
+    column.values = known
+    return True
 
 
 def _mark(column: _Column, text: Text, proven: set[str]) -> str:
     """Settle a column such as 1.234, which is a number under both marks, by the rest of the file."""
-    marked = column.values.filter(pc.match_substring_regex(column.values, "[.,]"))
-    if len(column.marks) == 1 or not len(marked):
+    if len(column.marks) == 1:
         return column.marks[0]
     if len(proven) == 1:
         return next(iter(proven))
-    if not text.has_semicolons and not _matches(marked, ".*,.*").true_count:
+    marked = column.values.filter(pc.match_substring_regex(column.values, "[.,]"))
+    if not len(marked) or (not text.has_semicolons and not _matches(marked, ".*,.*").true_count):
         return "."
     raise InputError(
         f"{text.file}: {marked[0].as_py()} in the column {column.name} may hold a decimal mark "
@@ -129,21 +151,22 @@ def _mark(column: _Column, text: Text, proven: set[str]) -> str:
 
 
 def _as_doubles(values: pa.Array, mark: str) -> pa.Array:
-    if pc.match_substring_regex(values, rf"{_GROUPING[mark]}|,|\x{{2212}}").true_count:
-        values = pc.replace_substring_regex(values, _GROUPING[mark], "")
-        values = pc.replace_substring(pc.replace_substring(values, ",", "."), "\u2212", "-")
-    return values.cast(pa.float64())
+    if mark == ".":
+        with suppress(pa.ArrowInvalid):  # of a thousands separator or a typographic minus
+            return values.cast(pa.float64())
+    values = pc.replace_substring_regex(values, _GROUPING[mark], "")
+    return pc.replace_substring(pc.replace_substring(values, ",", "."), "\u2212", "-").cast(pa.float64())
 
 
 def _warn_of_stray_text(column: _Column, file: Path, marks: list[str]) -> None:
     """Say why a column of numbers came out as text: its values would pass for categories."""
     plain = "|".join([r"[-+]?\d+", _MISSING, *map(_number, marks)])
-    stray = column.values.filter(pc.invert(_matches(column.values, plain)))
+    stray = column.values.filter(pc.invert(_matches(column.values, plain))).unique()
     if not len(stray):
         return
     # Numbers with a unit, a currency sign, a bound or the other decimal mark
     dressed = r"[$€£(<>]? ?-?\d[\d,]*([.]\d+(,\d+)?)?( ?[$€£%)-]| ?(?i:k?g|[cmk]?m|m?l|s|eur|usd))?"
-    numbers = len(column.values) - column.values.null_count - len(stray)
+    numbers = len(column.values.drop_null().unique()) - len(stray)
     if len(stray) < min(numbers, _MOST_STRAY) or _all_match(stray, dressed):
         remedy = (
             f"name the decimal mark with {option('decimal')}"
