@@ -176,14 +176,14 @@ def _columns(
         size += min(int64(scratch.counts[n_found - 1 - column]), width)
         own += rank > root
     places, words = np.empty(size, np.int64), np.empty(size, np.int64)
+    pending = np.zeros(n_found + 1, np.int64)  # a word for all other items, then one for each column
     for row in range(len(spans)):
         for entry in range(spans[row, 0], spans[row, 1]):
-            column = int64(scratch.local[entries[np.uint64(entry)]]) - 1
-            if column >= 0:
-                end = ends[column]
-                if end == starts[column] or places[end - 1] != row >> 6:
-                    places[end], words[end], ends[column] = row >> 6, 0, end + 1
-                words[ends[column] - 1] |= 1 << (row & 63)
+            pending[scratch.local[entries[np.uint64(entry)]]] |= 1 << (row & 63)
+        for column in range(n_found if row & 63 == 63 or row == len(spans) - 1 else 0):
+            if pending[column + 1]:
+                places[ends[column]], words[ends[column]] = row >> 6, pending[column + 1]
+                ends[column], pending[column + 1] = ends[column] + 1, 0
     for column in range(n_found):
         scratch.local[ranks[column]] = 0
     return _Columns(ranks, starts, ends, places, words, width), own
