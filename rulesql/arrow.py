@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+DOUBLE = pa.float64()
+
 
 def from_numpy(values: np.ndarray) -> pa.Array:
     """Numbers as an Arrow array that shares their memory."""
@@ -19,7 +21,7 @@ def from_numpy(values: np.ndarray) -> pa.Array:
 def from_scores(scores: np.ndarray, nulls: int) -> pa.Array:
     """Doubles as an Arrow array, with NULL for NaN, of which there are `nulls`."""
     known = pa.py_buffer(np.packbits(~np.isnan(scores), bitorder="little")) if nulls else None
-    return pa.Array.from_buffers(pa.float64(), len(scores), [known, pa.py_buffer(scores)], nulls)
+    return pa.Array.from_buffers(DOUBLE, len(scores), [known, pa.py_buffer(scores)], nulls)
 
 
 def from_texts(texts: Sequence[str | None]) -> pa.Array:

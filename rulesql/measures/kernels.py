@@ -28,7 +28,10 @@ _compiling = threading.Lock()
 
 
 def score(
-    measure: Measure, counts: Sequence[np.ndarray], omega: np.ndarray = _USUAL_OMEGA
+    measure: Measure,
+    counts: Sequence[np.ndarray],
+    omega: np.ndarray | None = None,
+    into: np.ndarray | None = None,
 ) -> tuple[np.ndarray, int]:
     """Score contiguous columns of counts: all int64, or all float64, in which NaN stands for NULL.
 
@@ -36,20 +39,20 @@ def score(
         measure: The measure.
         counts: The four counts, or `n_a` and `n_ab` for a measure with a short form.
         omega: One value, or one for each row.
+        into: An array to hold the scores.
 
     Returns:
         The scores, and how many of them are NaN.
     """
-    scores = np.empty(len(counts[0]))
+    scores = np.empty(len(counts[0])) if into is None else into
+    omega = _USUAL_OMEGA if omega is None else omega
     four = counts if len(counts) == 4 else (counts[0], counts[0], counts[1], counts[1])
     name = measure.name
-    _rows_scored[name] += len(scores)
-    small = "numba" not in sys.modules and _rows_scored[name] <= _PLAIN_ROWS
-    if small and not (four[0] > _PLAIN_LARGEST).any():
+    if "numba" not in sys.modules and _is_small_job(name, four[0]):
         with np.errstate(all="ignore"):
             refused, nulls = plain_loop(name)(*four, omega, scores)
     else:
-        refused, nulls = compiled_loop(name, four[0].dtype.name)(*four, omega, scores)
+        refused, nulls = compiled_loop(name, four[0].dtype)(*four, omega, scores)
     if refused < 0:
         return scores, nulls
     if not 1 <= (weight := omega[refused % len(omega)]) < np.inf:
@@ -60,6 +63,11 @@ def score(
         f"{name}: no table has the counts {given}; "
         f"the arguments are ({', '.join(names)}), in that order, {RULE_OF_COUNTS}"
     )
+
+
+def _is_small_job(name: str, n: np.ndarray) -> bool:
+    _rows_scored[name] += len(n)
+    return _rows_scored[name] <= _PLAIN_ROWS and not (n > _PLAIN_LARGEST).any()
 
 
 @cache
@@ -85,9 +93,9 @@ def plain_loop(name: str) -> Loop:
 
 
 @cache
-def compiled_loop(name: str, dtype: str) -> Loop:
+def compiled_loop(name: str, dtype: np.dtype) -> Loop:
     """`plain_loop`, compiled for counts of one type."""
-    from numba import types
+    from numba import from_dtype, types
 
     from rulesql.compiled import kernel
 
@@ -96,7 +104,7 @@ def compiled_loop(name: str, dtype: str) -> Loop:
     # numba files its cache under this name, and by itself would notice a change to this file alone.
     sources = b"".join(Path(file).read_bytes() for file in sorted(set(map(inspect.getfile, functions))))
     loop.__qualname__ = f"{name}_{dtype}_{zlib.crc32(sources):08x}"
-    counts, omegas = (types.Array(getattr(types, each), 1, "C", readonly=True) for each in (dtype, "float64"))
+    counts, omegas = (types.Array(each, 1, "C", readonly=True) for each in (from_dtype(dtype), types.float64))
     with _compiling:
         for function in functions:
             _admit(function)

@@ -16,8 +16,6 @@ from rulesql.errors import InputError
 from rulesql.measures import COUNTS, REGISTRY, Measure
 from rulesql.measures.kernels import score
 
-_DOUBLE = pa.float64()
-
 
 class Udf(NamedTuple):
     """The arguments of `create_function`. DuckDB does not keep `function` alive: its maker must."""
@@ -33,10 +31,11 @@ def overloads(name: str) -> list[Udf]:
     measure = REGISTRY[name]
 
     def scored(*columns: Any, omega: Any = None) -> pa.Array:
-        counts = [doubles(column) for column in columns]
-        return arrow.from_scores(
-            *(score(measure, counts) if omega is None else score(measure, counts, doubles(omega)))
-        )
+        # DuckDB's threads take turns at the GIL, so a microsecond here costs several, and more after `score`.
+        scores = np.empty(len(columns[0]))
+        result = arrow.from_scores(scores, 0)
+        _, nulls = score(measure, [*map(doubles, columns)], None if omega is None else doubles(omega), scores)
+        return arrow.from_scores(scores, nulls) if nulls else result
 
     udfs = [
         Udf(lambda n, n_a, n_b, n_ab: scored(n, n_a, n_b, n_ab), ["DOUBLE"] * 4),
@@ -71,4 +70,4 @@ def _fields(measure: Measure, rules: pa.ChunkedArray) -> list[pa.ChunkedArray]:
 def _as_double(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_decimal(column.type):  # Arrow's direct cast can turn 3.00 into 3.0000000000000004
         column = column.cast(pa.string()) if column.type.scale else column
-    return column.cast(_DOUBLE, safe=False)
+    return column.cast(arrow.DOUBLE, safe=False)
