@@ -225,32 +225,50 @@ def _prune(
 def class_shares(tree: Tree, values: np.ndarray, smoothing: float = 0.0) -> np.ndarray:
     """Return the class distribution of each row's leaves, with `smoothing` added to each leaf's weight."""
     shares = np.zeros((len(values), tree.counts.shape[1]))
-    _apply(tree, tree.counts.sum(axis=1), np.ascontiguousarray(values), smoothing, shares)
+    _apply(tree, tree.counts.sum(axis=1), np.asfortranarray(values).T, smoothing, shares)
     return shares
 
 
+@step
+def _next_node(tree: Tree, totals: np.ndarray, columns: np.ndarray, row: int, node: int) -> int:
+    """The child that a row goes to. It stays at a leaf, at a missing value, and before an empty branch."""
+    at = np.uint64(node)
+    if not tree.n_children[at]:
+        return node
+    value = columns[np.uint64(tree.attribute[at]), np.uint64(row)]
+    if math.isnan(value):
+        return node
+    child = tree.first_child[at] + _branch(value, tree.threshold[at])
+    return child if totals[np.uint64(child)] > 0 else node
+
+
 @kernel
-def _apply(tree: Tree, totals: np.ndarray, values: np.ndarray, smoothing: float, shares: np.ndarray) -> None:
+def _apply(tree: Tree, totals: np.ndarray, columns: np.ndarray, smoothing: float, shares: np.ndarray) -> None:
     waiting, parts = np.empty(len(totals), np.int64), np.empty(len(totals))
-    for row in range(len(values)):
-        waiting[0], parts[0], n_waiting = 0, 1.0, 1
+    reached, moving = np.zeros(len(shares), np.int64), np.arange(len(shares))
+    n_moving = len(moving)
+    while n_moving:  # a level at a time, so that the processor works on several rows at once
+        before, n_moving = n_moving, 0
+        for i in range(before):
+            row = moving[i]
+            node = _next_node(tree, totals, columns, row, reached[row])
+            moving[n_moving] = row
+            n_moving += (node != reached[row]) & (tree.n_children[node] > 0)
+            reached[row] = node
+    for row in range(len(shares)):
+        waiting[0], parts[0], n_waiting = reached[row], 1.0, 1
         while n_waiting:
             n_waiting -= 1
             node, part = waiting[n_waiting], parts[n_waiting]
-            while tree.n_children[node] and not math.isnan(values[row, tree.attribute[node]]):
-                child = tree.first_child[node] + _branch(
-                    values[row, tree.attribute[node]], tree.threshold[node]
-                )
-                if totals[child] <= 0:  # no training row came this way, so the parent answers
-                    break
-                node = child
-            if tree.n_children[node] and math.isnan(values[row, tree.attribute[node]]):
+            before = -1
+            while node != before:
+                before, node = node, _next_node(tree, totals, columns, row, node)
+            if tree.n_children[node] and math.isnan(columns[tree.attribute[node], row]):
                 for child in range(tree.first_child[node], tree.first_child[node] + tree.n_children[node]):
                     if totals[child] > 0:
                         waiting[n_waiting], parts[n_waiting] = child, part * totals[child] / totals[node]
                         n_waiting += 1
             else:
-                for c in range(shares.shape[1]):
-                    weight = tree.counts[node, c] + smoothing / 2
-                    if weight > 0:
-                        shares[row, c] += part * weight / (totals[node] + smoothing)
+                share, counts, total = shares[row], tree.counts[node], totals[node] + smoothing
+                for c in range(len(share)):
+                    share[c] += part * (counts[c] + smoothing / 2) / total
