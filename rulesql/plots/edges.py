@@ -7,6 +7,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from rulesql import arrow
 from rulesql.errors import InputError, LimitError
 from rulesql.measures import COUNTS, Measure, find_measure
 from rulesql.plots.scores import open_counted, require_one_segment, require_positive, score_sql
@@ -78,7 +79,8 @@ def choose_arrows(
         "converse or circular": len(pairs) - len(acyclic),
         "contrapositive": len(direct) - len(kept),
     }
-    return Arrows(passing.take(pa.array(kept, pa.int64())), [scores[i] for i in kept], threshold, left_out)
+    rows = arrow.from_numpy(np.array(kept, np.int64))
+    return Arrows(passing.take(rows), [scores[i] for i in kept], threshold, left_out)
 
 
 def node_key(side: list[Any]) -> Node:
