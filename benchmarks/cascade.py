@@ -3,16 +3,23 @@
 Usage: python benchmarks/cascade.py [ten] [others] [growth]
 """
 
-import resource
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
 
-import numpy as np
 import pandas as pd
-from harness import best_time, data_folder, load_peers, print_header, print_row, verdict
+from harness import (
+    best_time,
+    data_folder,
+    forget_peak,
+    load_peers,
+    peak_megabytes,
+    print_header,
+    print_row,
+    verdict,
+)
 from sklearn.datasets import load_digits, make_classification
 
 from rulesql import cascade
@@ -75,7 +82,7 @@ def growth():
         ("kmeans", "dlg", 1_000),
         ("kmeans", "svm", 500),
     ):
-        for size in (rows, 10 * rows):  # a process each, because peak memory never goes down
+        for size in (rows, 10 * rows):  # a process each, so that none reuses the memory of another
             subprocess.run([sys.executable, __file__, "measure", clusterers, learner, str(size)], check=True)
 
 
@@ -85,12 +92,11 @@ def measure(clusterers, learner, rows):
         synthetic(int(rows)),
     )
     evaluate({"warm": table[:100]}, **options)
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    before = forget_peak()
     start = time.process_time()
     evaluate({"synthetic": table}, **options)
     seconds = time.process_time() - start
-    added = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
-    print_row(clusterers.replace(",", ", "), learner, f"{len(table):,}", seconds, int(np.ceil(added)))
+    print_row(clusterers.replace(",", ", "), learner, f"{len(table):,}", seconds, peak_megabytes() - before)
 
 
 if __name__ == "__main__":

@@ -52,6 +52,12 @@ def print_row(*cells):
     print("| " + " | ".join(texts) + " |", flush=True)
 
 
+def forget_peak():
+    """Start `peak_megabytes` again from what the process holds now, and return that."""
+    Path("/proc/self/clear_refs").write_text("5")
+    return peak_megabytes()
+
+
 def peak_megabytes():
     """The most memory that this process has held (Linux). `ru_maxrss` would count its parent's too."""
     status = Path("/proc/self/status").read_text()

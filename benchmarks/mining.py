@@ -12,11 +12,19 @@ import resource
 import statistics
 import sys
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import best_time, data_folder, load_peers, peak_megabytes, print_header, print_row, verdict
+from harness import (
+    best_time,
+    data_folder,
+    forget_peak,
+    load_peers,
+    peak_megabytes,
+    print_header,
+    print_row,
+    verdict,
+)
 
 peers = load_peers()
 THREE = ["support", "confidence", "lift"]
@@ -90,8 +98,7 @@ def _measure(miner, workload, pipe):
     mine(table[:50], 1, 0, 2)  # imports and compiled code
     if miner == "mlxtend":
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
-    Path("/proc/self/clear_refs").write_text("5")  # the peak starts again from what is held now
-    before, found = peak_megabytes(), []
+    before, found = forget_peak(), []
     pipe.send("ready")
     try:
         seconds = best_time(lambda: found.append(len(mine(table, *limits))), 1)

@@ -68,7 +68,8 @@ def tenfold():
 def constrained():
     con = connect("complete_journey")
     common = [
-        item for (item,) in con.sql("select item from sales group by 1 order by count(*) desc").fetchall()
+        item
+        for (item,) in con.sql("select item from sales group by 1 order by count(*) desc, item").fetchall()
     ]
     con.execute("create view visits as select *, basket % 5000 as segment from sales")
     print_header("Option on journey-3", "Rules", "Seconds")

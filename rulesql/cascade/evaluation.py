@@ -23,7 +23,8 @@ from rulesql.progress import progress
 from rulesql.sources import Source
 
 MAX_K = 1_000
-_UNSAVED_SECONDS = 1.0  # the most finished work that a kill can lose
+# The most finished work that a kill can lose. Storing it overlaps with the work that follows.
+_UNSAVED_SECONDS = 0.5
 
 
 def evaluate(
