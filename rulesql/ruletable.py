@@ -10,6 +10,7 @@ from rulesql.connection import register
 from rulesql.errors import InputError
 from rulesql.measures import REGISTRY
 from rulesql.outputs import read_rules
+from rulesql.rulecolumns import SIDES, segment_columns
 from rulesql.scoring.macros import ranking, trusted_call
 from rulesql.sources import Source, open_source
 from rulesql.sources.columns import listed
@@ -34,16 +35,11 @@ def find_rules(
         table = find_table(con, rules) if isinstance(rules, str) else None
         rules = read_rules(rules, con=con) if table is None else table
     con, relation = open_source(rules, con)
-    if not {"antecedent", "consequent"} <= set(relation.columns):
+    if not set(SIDES) <= set(relation.columns):
         raise InputError(
             f"a rule table has the columns antecedent and consequent; this has {listed(relation.columns)}"
         )
     return con, relation
-
-
-def segment_columns(rules: duckdb.DuckDBPyRelation) -> list[str]:
-    """The `by` columns of a rule table, which are those before `antecedent`."""
-    return rules.columns[: rules.columns.index("antecedent")]
 
 
 def side_text(items: Iterable[Any]) -> str:
@@ -69,5 +65,9 @@ def best_first(rules: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
         ip3e = "ip3e(n, n_a, n_b, n_ab)"
     index = trusted_call(REGISTRY["implication_index"])
     first = f"case when {index} < 0 and 2 * n_ab > n_a then {ip3e} end desc nulls last"
-    keys = [first, ranking(index, REGISTRY["implication_index"]), *map(identifier, segment_columns(rules))]
+    keys = [
+        first,
+        ranking(index, REGISTRY["implication_index"]),
+        *map(identifier, segment_columns(rules.columns)),
+    ]
     return rules.order(", ".join(keys))

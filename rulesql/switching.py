@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from rulesql.measures import COUNTS
-from rulesql.ruletable import open_rules, segment_columns
+from rulesql.rulecolumns import segment_columns
+from rulesql.ruletable import open_rules
 from rulesql.sources import Source, find_column
 from rulesql.sqltext import identifier
 
@@ -43,7 +44,7 @@ def to_mlxtend(rules: Source, *, con: duckdb.DuckDBPyConnection | None = None) -
     _, rules = open_rules(rules, con)
     for count in COUNTS:
         find_column(rules, count, "to_mlxtend needs the four counts")
-    segments = segment_columns(rules)
+    segments = segment_columns(rules.columns)
     scores = [
         f"{ours}({', '.join(COUNTS)}) as {identifier(theirs)}" for theirs, ours in MLXTEND_NAMES.items()
     ]

@@ -10,10 +10,9 @@ from rulesql.baskets.lookup import item_mask
 from rulesql.baskets.model import Baskets, Shape, as_list
 from rulesql.baskets.negation import with_negations
 from rulesql.baskets.rows import Rows
-from rulesql.baskets.rules import SIDES
 from rulesql.baskets.wide import read_wide
 from rulesql.errors import InputError
-from rulesql.measures import COUNTS, REGISTRY
+from rulesql.rulecolumns import check_segment_names
 from rulesql.sources import Source, find_column, is_index_column, open_source
 from rulesql.sources.columns import listed
 from rulesql.sqltext import identifier
@@ -44,8 +43,7 @@ def load_baskets(
         )
 
     by = columns_of("by")
-    if taken := [name for name in by if name.lower() in (*SIDES, *COUNTS, *REGISTRY)]:
-        raise InputError(f"by: the rule table has its own column called {taken[0]}; rename yours")
+    check_segment_names(by)
     basket = columns_of("basket")
     if shape.item is not None:
         levels = list(dict.fromkeys(columns_of("item") + columns_of("hierarchy")))

@@ -12,10 +12,10 @@ from rulesql.baskets.model import Baskets
 from rulesql.measures import COUNTS, Measure
 from rulesql.measures.calls import is_costly
 from rulesql.measures.kernels import score
+from rulesql.rulecolumns import SIDES
 from rulesql.scoring.macros import trusted_call
 from rulesql.sqltext import identifier
 
-SIDES = ("antecedent", "consequent")
 N, N_A, N_B, N_AB, SEGMENT = range(5)
 
 

@@ -12,11 +12,11 @@ from rulesql import arrow
 from rulesql.baskets import Baskets
 from rulesql.baskets.encoding import numbered_values
 from rulesql.baskets.model import Typed
-from rulesql.baskets.rules import SIDES
 from rulesql.errors import InputError
 from rulesql.interrupts import ctrl_c
 from rulesql.measures import COUNTS
 from rulesql.mining.miner import run
+from rulesql.rulecolumns import SIDES
 
 _FIELDS = ["segment", *SIDES, *COUNTS]
 _BATCH = 1 << 14  # rules whose scores fit in the processor's cache

@@ -5,18 +5,18 @@ import re
 from collections.abc import Callable
 
 import duckdb
+import pyarrow as pa
 
 from rulesql.errors import InputError
+from rulesql.measures import COUNTS
 from rulesql.outputs.spreadsheet import unguarded, unguarded_name
+from rulesql.rulecolumns import SIDES, segment_columns
 from rulesql.sources import open_database, open_source
 from rulesql.sources.columns import find_name
 from rulesql.sources.databases import attached_as
 from rulesql.sources.files import DATABASES, TYPED_FORMATS, data_suffix, existing_files, read_typed
 from rulesql.sources.options import FileOptions
 from rulesql.sqltext import identifier, literal, load
-
-_SIDES = ("antecedent", "consequent")
-_COUNTS = ("n", "n_a", "n_b", "n_ab")
 
 
 def read_rules(
@@ -60,7 +60,7 @@ def _from_database(
 
 def _rule_columns(columns: list[str], path: object) -> dict[str, str]:
     """Map the file's spelling of each column that a rule table must have to the standard one."""
-    return {find_name(columns, name, f"{path} is not a rule table"): name for name in (*_SIDES, *_COUNTS)}
+    return {find_name(columns, name, f"{path} is not a rule table"): name for name in (*SIDES, *COUNTS)}
 
 
 def _from_text(
@@ -72,8 +72,8 @@ def _from_text(
     text = read_text(con, existing_files(path), options)
     names = text.rows.column_names
     standard = _rule_columns(names, path)
-    sides = [name for name in standard if standard[name] in _SIDES]
-    segments = names[: min(map(names.index, standard))]
+    sides = [name for name in standard if standard[name] in SIDES]
+    segments = segment_columns([standard.get(name, name) for name in names])
     typed = with_types(text, codes=[*segments, *sides], spellings=False)
     for name in set(typed.column_names) & {*segments, *sides}:
         if typed[name].type == "string":  # as written, down to the spaces and the form of an accent
@@ -86,7 +86,7 @@ def _from_text(
         if name in sides:
             return as_list(column)
         if name in standard:
-            if kind != "bigint" and len(typed):
+            if kind != "bigint" and len(typed) and not _is_whole(typed[name], text.rows[name]):
                 raise InputError(f"{path}: {name} holds something other than counts; save the rules again")
             return f"{column}::bigint"
         if name not in segments and typed[name].null_count == len(typed):
@@ -101,10 +101,19 @@ def _from_text(
     )
 
 
+def _is_whole(values: pa.ChunkedArray, written: pa.ChunkedArray) -> bool:
+    """Whether numbers are whole, as 941.0 and 1,200 are. A spreadsheet's 1.23457E+11 has lost digits."""
+    from pyarrow import compute
+
+    if values.type != "double" or compute.any(compute.match_substring_regex(written, "[a-zA-Z]")).as_py():
+        return False
+    return bool(compute.all(compute.equal(values, compute.floor(values))).as_py())
+
+
 def _list_reader(rules: duckdb.DuckDBPyRelation, sides: list[str], path: object) -> Callable[[str], str]:
     """Return what makes lists of a column: of JSON as `save` writes them, or as DuckDB's COPY does."""
     saved = rules.select(
-        ", ".join(f"{identifier(name)} as {side}" for name, side in zip(sides, _SIDES, strict=True))
+        ", ".join(f"{identifier(name)} as {side}" for name, side in zip(sides, SIDES, strict=True))
     )
     form = saved.query("saved", load("saved_lists"))
     assert form is not None

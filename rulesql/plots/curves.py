@@ -16,7 +16,7 @@ from rulesql.measures import find_measure
 from rulesql.measures.registry import DEFAULT_OMEGA
 from rulesql.plots import canvas
 from rulesql.plots.scores import NO_RULES, open_counted, require_positive, run_file, score_sql
-from rulesql.ruletable import segment_columns
+from rulesql.rulecolumns import segment_columns
 from rulesql.sources import Source, find_column
 from rulesql.sqltext import identifier
 
@@ -100,7 +100,7 @@ def over_time(
     require_positive(top=top)
     chosen = find_measure(measure)
     _, rules = open_counted(rules, con)
-    segments = segment_columns(rules)
+    segments = segment_columns(rules.columns)
     if period is None and len(segments) != 1:
         remedy = f"name one of {', '.join(segments)}" if segments else "mine or rescore the rules with by="
         raise InputError(f"over_time needs a column of periods; {remedy}")

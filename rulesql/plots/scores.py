@@ -8,7 +8,8 @@ import numpy as np
 from rulesql import arrow
 from rulesql.errors import InputError
 from rulesql.measures import COUNTS, Measure
-from rulesql.ruletable import open_rules, segment_columns
+from rulesql.rulecolumns import segment_columns
+from rulesql.ruletable import open_rules
 from rulesql.sources import Source, open_source
 from rulesql.sqltext import identifier, load
 
@@ -52,7 +53,7 @@ def floats(relation: duckdb.DuckDBPyRelation) -> list[np.ndarray]:
 
 def require_one_segment(rules: duckdb.DuckDBPyRelation) -> None:
     """Refuse a table that scores a rule more than once, since only one score could be drawn."""
-    columns = segment_columns(rules)
+    columns = segment_columns(rules.columns)
     if columns and len(rules.select(", ".join(map(identifier, columns))).distinct().limit(2)) > 1:
         raise InputError(
             f"these rules are split by {', '.join(columns)}; choose one segment first, with rules.filter(...)"

@@ -11,15 +11,16 @@ import pyarrow as pa
 from rulesql import arrow
 from rulesql.baskets.encoding import check_entries, in_order, number_rows, typed
 from rulesql.baskets.model import Typed
-from rulesql.baskets.rules import SIDES, CodedRules
+from rulesql.baskets.rules import CodedRules
 from rulesql.compiled import lean_kernel
 from rulesql.errors import InputError
 from rulesql.measures import COUNTS, REGISTRY, Measure, find_measure
 from rulesql.measures.kernels import score
 from rulesql.refining.typed_in import as_source
-from rulesql.ruletable import find_rules, segment_columns
+from rulesql.rulecolumns import SIDES, segment_columns
+from rulesql.ruletable import find_rules
 from rulesql.settings import allowance
-from rulesql.sources import Source, is_index_column
+from rulesql.sources import Source
 from rulesql.sources.columns import matching_names
 from rulesql.sqltext import identifier
 
@@ -64,11 +65,7 @@ class GivenRules:
         else:
             own, relation = find_rules(as_source(rules), con)
         self.con = con or own
-        self.by = [
-            name
-            for name in segment_columns(relation)
-            if name not in (*SIDES, *COUNTS, *REGISTRY) and not is_index_column(name)
-        ]
+        self.by = segment_columns(relation.columns)
         relation = _with_lists(relation)
         if columns is not None:
             found = (match for name in columns for match in matching_names(relation.columns, name))

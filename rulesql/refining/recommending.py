@@ -11,7 +11,7 @@ from rulesql import arrow
 from rulesql.baskets import Baskets, Shape
 from rulesql.baskets.model import Typed
 from rulesql.baskets.projection import invert, whole_spans
-from rulesql.baskets.rules import SIDES, CodedRules
+from rulesql.baskets.rules import CodedRules
 from rulesql.compiled import kernel, step
 from rulesql.measures import COUNTS, REGISTRY
 from rulesql.mining.threads import stream
@@ -27,6 +27,7 @@ from rulesql.refining.matching import (
     with_own_segments,
 )
 from rulesql.refining.trie import Trie, bucket, subsets
+from rulesql.rulecolumns import SIDES
 from rulesql.scoring.macros import ranking
 from rulesql.sources import Source
 from rulesql.thresholds import check_whole

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from rulesql import arrow
 from rulesql.baskets.model import as_list
-from rulesql.baskets.rules import SIDES
 from rulesql.errors import InputError
+from rulesql.rulecolumns import SIDES
 
 _EXAMPLE = '(["bread", "butter"], "jam")'
 

@@ -9,13 +9,13 @@ from rulesql.measures import COUNTS, REGISTRY, find_measure
 from rulesql.plots.edges import is_probability, node_key
 from rulesql.plots.scores import held, open_counted, score_sql
 from rulesql.reporting.page import Cell, Column, Item, Page, Section, column, picture
-from rulesql.ruletable import best_first, segment_columns, side_text
+from rulesql.rulecolumns import SIDES, segment_columns
+from rulesql.ruletable import best_first, side_text
 from rulesql.scoring.macros import ranking
 from rulesql.sources import Source
 from rulesql.sqltext import identifier
 
 _GRAPH_RULES = 40
-_SIDES = ("antecedent", "consequent")
 _GLOSSARY = {
     "antecedent": "The “if” of a rule: the items that a basket holds.",
     "consequent": "The “then” of a rule: what such a basket tends to hold too. A link is not a cause.",
@@ -36,7 +36,7 @@ def rules_page(rules: Source, con: duckdb.DuckDBPyConnection | None, order_by: s
     total = len(rules)
     ranked, order = _ranked(rules, order_by)
     best = held(ranked.limit(top))
-    rows, segments = best.to_dicts(), segment_columns(rules)
+    rows, segments = best.to_dicts(), segment_columns(rules.columns)
     measures = [name for name in best.columns if name in REGISTRY]
     facts = {"rule{s}": total}
     if not total:
@@ -79,7 +79,7 @@ def _segments(rules: duckdb.DuckDBPyRelation, segments: list[str]) -> duckdb.Duc
 
 
 def _column(name: str, values: list[Any], is_segment: bool) -> Column:
-    if name in _SIDES:
+    if name in SIDES:
         items = [[Item(side_text([item]), not node_key([item])[1]) for item in side] for side in values]
         return Column(name, list(map(Cell, items)))
     if is_segment:  # a year takes no comma
@@ -94,7 +94,7 @@ def _in_words(rule: dict[str, Any]) -> str:
     n, n_a, n_b, n_ab = (rule[name] for name in COUNTS)
     if not n_a:
         return ""
-    antecedent, consequent = (side_text(rule[side]) for side in _SIDES)
+    antecedent, consequent = (side_text(rule[side]) for side in SIDES)
     return (
         f"The first rule reads: of the {n_a:,} baskets with “{antecedent}”, {n_ab:,} ({n_ab / n_a:.0%}) "
         f"also hold “{consequent}”, against {100 * n_b / n:.3g}% of all baskets."

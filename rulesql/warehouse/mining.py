@@ -8,8 +8,9 @@ from math import comb
 from typing import Any
 
 from rulesql.errors import Error, InputError, LimitError, StorageError, warn
-from rulesql.measures import COUNTS, DEFAULT_MEASURES, find_measure
+from rulesql.measures import DEFAULT_MEASURES, find_measure
 from rulesql.measures.plain import require_plain_form
+from rulesql.rulecolumns import check_segment_names
 from rulesql.sources.columns import find_name
 from rulesql.sources.options import first_line
 from rulesql.thresholds import Thresholds, check_whole
@@ -173,9 +174,7 @@ def _levels(engine: Engine, source: Names, options: _Options) -> Levels:
     basket, item, by = found("basket", options.basket), found("item", options.item), found("by", options.by)
     if not basket or len(item) != 1 or item[0] in basket + by:
         raise InputError("name the basket's column or columns, and one other column as the item")
-    taken = {"antecedent", "consequent", *COUNTS, *(measure.name for measure in measures)}
-    if clashes := [name for name in by if name.lower() in taken]:
-        raise InputError(f"by: the rule table has its own column {clashes[0]}; rename yours in a view")
+    check_segment_names(by)
     return Levels(
         engine=engine,
         prefix=f"rulesql_{secrets.token_hex(4)}",

@@ -121,6 +121,13 @@ def test_wide_tables_equal_brute_force(con, seed):
     assert counts_of(rules) == naive.mine(baskets, known=known, **options)
 
 
+@pytest.mark.parametrize("name", ["n", "Coverage", "column0"])
+def test_a_segment_cannot_have_the_name_of_another_column_of_a_rule_table(name):
+    table = pa.table({"basket": [1, 1], "item": ["a", "b"], name: [0, 0]})
+    with pytest.raises(rulesql.InputError, match=f"keeps the name {name}"):
+        rulesql.mine(table, basket="basket", item="item", by=name)
+
+
 def test_unknowns_within_segments(con):
     parts = [survey(seed, n) for seed, n in enumerate([150, 30, 200])]
     frame = pd.concat(pa.table(columns).to_pandas().assign(part=i) for i, (columns, _, _) in enumerate(parts))

@@ -7,7 +7,7 @@ import sys
 import duckdb
 import pytest
 
-from rulesql import InputError, StorageError
+from rulesql import InputError, StorageError, to_mlxtend
 from rulesql.outputs import atomic_path, read_rules, save
 from rulesql.sources import read_table
 
@@ -88,6 +88,18 @@ def test_rules_saved_again_by_a_spreadsheet_or_by_duckdb(con, tmp_path):
     assert read_rules(tmp_path / "copy.csv").fetchall() == rules.fetchall()
 
 
+def test_rules_saved_again_by_pandas_with_an_index_floats_and_other_columns_first(tmp_path):
+    (tmp_path / "pandas.csv").write_text(
+        ",lift,n,shop,consequent,antecedent,n_a,n_b,n_ab\n"
+        "0,1.5,9.0,01,[b],[a],4.0,3.0,2.0\n"
+        "1,1.5,9.0,01,[a],[b],3.0,4.0,2.0\n"
+    )
+    loaded = read_rules(tmp_path / "pandas.csv")
+    assert loaded.select("shop, lift, n, typeof(n)").fetchall() == [("01", 1.5, 9, "BIGINT")] * 2
+    frame = to_mlxtend(loaded)
+    assert list(frame.columns[-2:]) == ["kulczynski", "shop"]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -97,6 +109,7 @@ def test_rules_saved_again_by_a_spreadsheet_or_by_duckdb(con, tmp_path):
             "antecedent,consequent,n,n_a,n_b,n_ab\n[a],[b],4,3,2,0.5\n",
             "n_ab holds something other than counts",
         ),
+        ("antecedent,consequent,n,n_a,n_b,n_ab\n[a],[b],1.23457E+11,3,2,1\n", "n holds something other"),
     ],
 )
 def test_what_is_not_a_rule_table_is_refused(tmp_path, content, message):

@@ -135,7 +135,7 @@ def test_the_callers_transaction_stays_the_callers(quick_engine):
         ({"source": lines("ab")}, "name of a table or view"),
         ({"item": "product"}, "no column 'product'; the columns are basket, item, n"),
         ({"item": "basket"}, "one other column"),
-        ({"by": "n"}, "its own column n"),
+        ({"by": "n"}, "keeps the name n"),
         ({"min_support": 10}, "use min_count"),
         ({"max_len": 1}, "max_len"),
         ({"measures": ["fisher_p"]}, "fisher_p has no plain SQL form"),
