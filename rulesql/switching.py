@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from rulesql.measures import COUNTS
-from rulesql.rulecolumns import segment_columns
+from rulesql.rulecolumns import SIDES, segment_columns
 from rulesql.ruletable import open_rules
 from rulesql.sources import Source, find_column
 from rulesql.sqltext import identifier
@@ -50,8 +50,8 @@ def to_mlxtend(rules: Source, *, con: duckdb.DuckDBPyConnection | None = None) -
     ]
     table = rules.select(", ".join(["antecedent, consequent, n", *scores, *map(identifier, segments)]))
     table = table.to_arrow_table()
-    frame = table.drop_columns(["antecedent", "consequent"]).to_pandas()
-    for place, side in enumerate(("antecedent", "consequent")):
+    frame = table.drop_columns(list(SIDES)).to_pandas()
+    for place, side in enumerate(SIDES):
         sets = [frozenset(map(_hashable, items)) for items in table[side].to_pylist()]
         frame.insert(place, f"{side}s", pd.Series(sets, dtype=object))
     sizes = frame.groupby(segments or (lambda _: 0), dropna=False)["n"].transform("nunique")

@@ -242,19 +242,26 @@ def _next_node(tree: Tree, totals: np.ndarray, columns: np.ndarray, row: int, no
     return child if totals[np.uint64(child)] > 0 else node
 
 
-@kernel
-def _apply(tree: Tree, totals: np.ndarray, columns: np.ndarray, smoothing: float, shares: np.ndarray) -> None:
-    waiting, parts = np.empty(len(totals), np.int64), np.empty(len(totals))
-    reached, moving = np.zeros(len(shares), np.int64), np.arange(len(shares))
-    n_moving = len(moving)
-    while n_moving:  # a level at a time, so that the processor works on several rows at once
-        before, n_moving = n_moving, 0
-        for i in range(before):
+@inlined
+def _first_stops(tree: Tree, totals: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The node at which each row stays. A level at a time lets the processor work on several rows at once."""
+    n_moving = columns.shape[1]
+    reached, moving = np.zeros(n_moving, np.int64), np.arange(n_moving)
+    while n_moving:
+        n_tried, n_moving = n_moving, 0
+        for i in range(n_tried):
             row = moving[i]
             node = _next_node(tree, totals, columns, row, reached[row])
             moving[n_moving] = row
             n_moving += (node != reached[row]) & (tree.n_children[node] > 0)
             reached[row] = node
+    return reached
+
+
+@kernel
+def _apply(tree: Tree, totals: np.ndarray, columns: np.ndarray, smoothing: float, shares: np.ndarray) -> None:
+    waiting, parts = np.empty(len(totals), np.int64), np.empty(len(totals))
+    reached = _first_stops(tree, totals, columns)
     for row in range(len(shares)):
         waiting[0], parts[0], n_waiting = reached[row], 1.0, 1
         while n_waiting:

@@ -66,6 +66,7 @@ def score(
 
 
 def _is_small_job(name: str, n: np.ndarray) -> bool:
+    """Add these rows to the measure's tally, and say whether plain Python still serves."""
     _rows_scored[name] += len(n)
     return _rows_scored[name] <= _PLAIN_ROWS and not (n > _PLAIN_LARGEST).any()
 

@@ -11,6 +11,7 @@ from rulesql import arrow
 from rulesql.errors import InputError, LimitError
 from rulesql.measures import COUNTS, Measure, find_measure
 from rulesql.plots.scores import open_counted, require_one_segment, require_positive, score_sql
+from rulesql.rulecolumns import SIDES
 from rulesql.sources import Source
 from rulesql.sqltext import literal
 
@@ -60,9 +61,7 @@ def choose_arrows(
     )
     scores = passing.column(passing.num_columns - 1).to_pylist()
     passing = passing.remove_column(passing.num_columns - 1)
-    sides = [
-        [node_key(items) for items in passing[side].to_pylist()] for side in ("antecedent", "consequent")
-    ]
+    sides = [[node_key(items) for items in passing[side].to_pylist()] for side in SIDES]
     pairs = list(zip(*sides, strict=True))
     if len({*sides[0], *sides[1]}) > MAX_ITEMS:
         raise LimitError(

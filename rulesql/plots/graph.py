@@ -17,6 +17,7 @@ from rulesql.plots import canvas
 from rulesql.plots.edges import Arrows, choose_arrows, is_probability, node_key
 from rulesql.plots.layout import Layout, lay_out
 from rulesql.plots.scores import open_counted
+from rulesql.rulecolumns import SIDES
 from rulesql.sources import Source
 
 _FONT = FontProperties(size=9)
@@ -59,7 +60,7 @@ def implicative_graph(
     if not arrows.scores:
         passing = "" if arrows.threshold is None else f" with {_level_text(chosen, arrows.threshold)}"
         return canvas.empty_plot(f"There is no rule between two items{passing}.")
-    sources, targets = (arrows.rules[side].to_pylist() for side in ("antecedent", "consequent"))
+    sources, targets = (arrows.rules[side].to_pylist() for side in SIDES)
     sides = {node_key(side): side for side in sources + targets}
     number = {key: i for i, key in enumerate(sides)}
     edges = [(number[node_key(a)], number[node_key(b)]) for a, b in zip(sources, targets, strict=True)]
