@@ -15,7 +15,7 @@ from harness import best_time, data_folder, load_peers, print_header, print_row,
 
 import rulesql
 from rulesql import warehouse
-from rulesql.sqltext import literal
+from rulesql.runtime.sqltext import literal
 
 SCORE = "select sum({}(n, n_a, n_b, n_ab)) from counts"
 

@@ -9,15 +9,20 @@ from typing import TYPE_CHECKING, Any
 from rulesql.errors import DataWarning, Error, InputError, LimitError, StorageError
 
 if TYPE_CHECKING:
-    from rulesql.connection import connect, register
+    from rulesql.functions.connection import connect, register
     from rulesql.measures import inclusion, ip3e, ipee
-    from rulesql.mining import itemsets, mine
-    from rulesql.outputs import read_rules, save
-    from rulesql.refining import counter_examples, prune, recommend, rescore
-    from rulesql.reporting import report
-    from rulesql.ruletable import best_first
+    from rulesql.mining.itemsets import itemsets
+    from rulesql.mining.mine import mine
+    from rulesql.operations.counter_examples import counter_examples
+    from rulesql.operations.prune import prune
+    from rulesql.operations.recommend import recommend
+    from rulesql.operations.rescore import rescore
+    from rulesql.operations.to_mlxtend import to_mlxtend
+    from rulesql.outputs.save import save
+    from rulesql.reporting.report import report
+    from rulesql.ruletable.read_rules import read_rules
+    from rulesql.ruletable.table import best_first
     from rulesql.sources import read_baskets, read_table
-    from rulesql.switching import to_mlxtend
     from rulesql.warehouse.functions import function_ddl
     from rulesql.warehouse.installation import install, uninstall
     from rulesql.warehouse.translation import translate
@@ -25,30 +30,30 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
-    "best_first": "ruletable",
-    "connect": "connection",
-    "counter_examples": "refining",
+    "best_first": "ruletable.table",
+    "connect": "functions.connection",
+    "counter_examples": "operations.counter_examples",
     "function_ddl": "warehouse.functions",
     "inclusion": "measures",
     "install": "warehouse.installation",
     "ip3e": "measures",
     "ipee": "measures",
-    "itemsets": "mining",
-    "mine": "mining",
-    "prune": "refining",
+    "itemsets": "mining.itemsets",
+    "mine": "mining.mine",
+    "prune": "operations.prune",
     "read_baskets": "sources",
-    "read_rules": "outputs",
+    "read_rules": "ruletable.read_rules",
     "read_table": "sources",
-    "recommend": "refining",
-    "register": "connection",
-    "report": "reporting",
-    "rescore": "refining",
-    "save": "outputs",
-    "to_mlxtend": "switching",
+    "recommend": "operations.recommend",
+    "register": "functions.connection",
+    "report": "reporting.report",
+    "rescore": "operations.rescore",
+    "save": "outputs.save",
+    "to_mlxtend": "operations.to_mlxtend",
     "translate": "warehouse.translation",
     "uninstall": "warehouse.installation",
 }
-_PACKAGES = ("cascade", "clusterers", "learners", "measures", "mining", "plots", "warehouse")
+_PACKAGES = ("cascade", "clusterers", "learners", "measures", "plots", "warehouse")
 
 __all__ = [
     "DataWarning",

@@ -5,7 +5,7 @@ from typing import Any
 import duckdb
 from dbt.adapters.duckdb.plugins import BasePlugin
 
-from rulesql.connection import register
+from rulesql.functions.connection import register
 
 
 class Plugin(BasePlugin):

@@ -1,6 +1,7 @@
 """What rulesql raises. Each message is one line that names the cause and the remedy."""
 
 import inspect
+import logging
 import warnings
 
 
@@ -30,3 +31,22 @@ def warn(message: str) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith("rulesql."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, DataWarning, stacklevel=level)
+
+
+def note(message: str) -> None:
+    """Say how an input was read or searched. The commands print it; in Python it goes to `logging`."""
+    logging.getLogger("rulesql").info(message)
+
+
+def first_line(error: BaseException) -> str:
+    """The cause in one of DuckDB's messages, without the advice and the query that follow."""
+    return str(error).partition("\n")[0]
+
+
+def counted(count: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

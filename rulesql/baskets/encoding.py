@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
-from rulesql import arrow
 from rulesql.baskets.kernels import drop_repeats, find_starts, number_keys, sort_by_basket
-from rulesql.baskets.model import Typed
 from rulesql.errors import LimitError
-from rulesql.settings import allowance
+from rulesql.runtime import arrow
+from rulesql.runtime.limits import allowance
+from rulesql.runtime.typed import Typed
 
 MAX_ENTRIES = 2**31 - 1
 MAX_BASKET = 100_000

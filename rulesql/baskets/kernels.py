@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rulesql.compiled import AHEAD, kernel, lean_kernel, prefetch, step
+from rulesql.runtime.jit import AHEAD, kernel, lean_kernel, prefetch, step
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 

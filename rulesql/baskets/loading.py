@@ -7,15 +7,17 @@ import numpy as np
 
 from rulesql.baskets.long import read_long
 from rulesql.baskets.lookup import item_mask
-from rulesql.baskets.model import Baskets, Shape, as_list
+from rulesql.baskets.model import Baskets
 from rulesql.baskets.negation import with_negations
 from rulesql.baskets.rows import Rows
 from rulesql.baskets.wide import read_wide
 from rulesql.errors import InputError
-from rulesql.rulecolumns import check_segment_names
+from rulesql.options.checks import as_list
+from rulesql.options.shape import Shape
+from rulesql.ruletable.columns import check_segment_names
+from rulesql.runtime.sqltext import identifier
 from rulesql.sources import Source, find_column, is_index_column, open_source
 from rulesql.sources.columns import listed
-from rulesql.sqltext import identifier
 
 
 def load_baskets(

@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
-from rulesql import arrow
 from rulesql.baskets.encoding import Column, group, in_order, number, number_rows, typed
-from rulesql.baskets.model import Baskets, Typed
+from rulesql.baskets.model import Baskets
 from rulesql.baskets.rows import Rows
 from rulesql.errors import InputError, warn
+from rulesql.runtime import arrow
+from rulesql.runtime.typed import Typed
 
 
 def read_long(con: duckdb.DuckDBPyConnection, rows: Rows, basket: list[str], levels: list[str]) -> Baskets:

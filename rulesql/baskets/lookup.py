@@ -6,10 +6,11 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from rulesql import arrow
 from rulesql.baskets.encoding import numbered_values
-from rulesql.baskets.model import Typed, as_list
 from rulesql.errors import warn
+from rulesql.options.checks import as_list
+from rulesql.runtime import arrow
+from rulesql.runtime.typed import Typed
 
 
 def is_signed(vocabulary: Typed) -> bool:

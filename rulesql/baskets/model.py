@@ -1,59 +1,11 @@
-"""What the caller says about a source, and the baskets that it holds."""
+"""The baskets that a source holds."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from rulesql.errors import InputError
-from rulesql.thresholds import check_whole
-
-Names = str | Sequence[str] | None
-
-
-def as_list(values: Any) -> list[Any]:
-    """An option that takes one value or several, as a list."""
-    if values is None:
-        return []
-    return (
-        list(values)
-        if hasattr(values, "__iter__") and not isinstance(values, str | bytes | dict)
-        else [values]
-    )
-
-
-@dataclass(frozen=True)
-class Shape:
-    """How a source's columns make baskets. `rulesql.mine` describes the fields."""
-
-    basket: Names = None
-    item: str | None = None
-    columns: Names = None
-    bins: int = 4
-    missing: Literal["unknown", "absent"] = "unknown"
-    by: Names = None
-    hierarchy: Names = None
-    negate: Any = False
-
-    def __post_init__(self) -> None:
-        check_whole("bins", self.bins, 1)
-        if self.missing not in ("unknown", "absent"):
-            raise InputError(f"missing is 'unknown' or 'absent', not {self.missing!r}")
-        if self.item is not None and not isinstance(self.item, str):
-            raise InputError("item names one column; for coarser levels of it, use hierarchy")
-        if self.columns is not None and self.item is not None:
-            raise InputError("give either columns, for one basket a row, or item, but not both")
-        if as_list(self.hierarchy) and not (self.item and as_list(self.basket)):
-            raise InputError("hierarchy names columns beside basket and item, so it needs both of those")
-
-
-class Typed(NamedTuple):
-    """Values, and the DuckDB type that they had, which Arrow may not keep (UUID, HUGEINT)."""
-
-    values: pa.Array
-    sql_type: str
+from rulesql.runtime.typed import Typed
 
 
 class Unknowns(NamedTuple):

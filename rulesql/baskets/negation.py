@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from rulesql import arrow
 from rulesql.baskets.encoding import group
-from rulesql.baskets.model import Baskets, Typed
+from rulesql.baskets.model import Baskets
 from rulesql.errors import LimitError
+from rulesql.runtime import arrow
+from rulesql.runtime.typed import Typed
 
 MAX_CELLS = 200_000_000
 

@@ -7,9 +7,9 @@ import duckdb
 import numpy as np
 
 from rulesql.baskets.encoding import number_rows, typed
-from rulesql.baskets.model import Typed
-from rulesql.interrupts import interruptible
-from rulesql.sqltext import identifier
+from rulesql.runtime.interrupts import interruptible
+from rulesql.runtime.sqltext import identifier
+from rulesql.runtime.typed import Typed
 
 
 class Rows:

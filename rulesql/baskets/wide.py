@@ -2,19 +2,21 @@
 
 from collections import Counter
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 
-from rulesql import arrow
 from rulesql.baskets.bins import quantile_labels, within
 from rulesql.baskets.encoding import group, in_order, number_rows
-from rulesql.baskets.model import Baskets, Shape, Typed, Unknowns
+from rulesql.baskets.model import Baskets, Unknowns
 from rulesql.baskets.rows import Rows
 from rulesql.errors import InputError, LimitError
-from rulesql.sqltext import identifier
+from rulesql.options.shape import Shape
+from rulesql.runtime import arrow
+from rulesql.runtime.sqltext import identifier
+from rulesql.runtime.typed import Typed
 
 MAX_COLUMNS = 50_000
 MAX_VALUES = 1_000_000
@@ -46,7 +48,7 @@ def read_wide(
     types = dict(zip(relation.columns, relation.types, strict=True))
     expressions = {name: _expression(name, types[name]) for name in columns}
     rows = Rows(con, relation, {name: identifier(name) for name in basket} | expressions, by)
-    answers = [_answers(con, name, rows.table[name], shape.bins, known_items) for name in columns]
+    answers = [_answers(con, name, rows.table[name], cast(int, shape.bins), known_items) for name in columns]
 
     labels = [label for answer in answers for label in answer.labels]
     if len(set(labels)) < len(labels):
@@ -68,7 +70,7 @@ def read_wide(
 
     column_of_item = np.empty(len(labels), np.int32)
     column_of_item[codes] = np.repeat(np.arange(len(columns)), sizes)
-    unknown = [answer.unknown if shape.missing == "unknown" else _NO_ROWS for answer in answers]
+    unknown = [answer.unknown if shape.missing != "absent" else _NO_ROWS for answer in answers]
     owners = np.repeat(np.arange(len(columns)), [len(each) for each in unknown])
     baskets.unknowns = Unknowns(column_of_item, np.concatenate(unknown), owners, columns)
     if len(owners):

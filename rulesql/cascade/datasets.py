@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from rulesql.errors import InputError, LimitError, warn
-from rulesql.features import Features, encode
+from rulesql.estimators.features import Features, encode
+from rulesql.runtime.sqltext import identifier
 from rulesql.sources import Source, find_column, is_index_column, open_source
 from rulesql.sources.columns import listed, matching_names
-from rulesql.sqltext import identifier
 
 MAX_COLUMNS = 5_000
 MAX_CELLS = 200_000_000

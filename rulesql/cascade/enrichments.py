@@ -11,7 +11,7 @@ import numpy as np
 from rulesql.cascade.clustering import Clustering
 from rulesql.cascade.estimators import ALONE, Entrant
 from rulesql.cascade.folds import Halves, deal
-from rulesql.features import Columns, Features
+from rulesql.estimators.features import Columns, Features
 
 ENRICHMENTS = ("labels", "centres", "split")
 _INNER_FOLDS = 3

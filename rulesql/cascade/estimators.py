@@ -14,7 +14,7 @@ from sklearn.utils import get_tags
 
 from rulesql.clusterers import LAC, SSC, KMeans, RandomLabels, SuSE
 from rulesql.errors import InputError
-from rulesql.features import TableEstimator
+from rulesql.estimators.features import TableEstimator
 from rulesql.learners import C45, DLG, BoostedC45
 
 ALONE = "none"  # the clusterer and the enrichment of a learner that gets no help

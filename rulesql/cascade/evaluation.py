@@ -19,7 +19,7 @@ from rulesql.cascade.store import Store
 from rulesql.cascade.units import Key, Outcome, Unit
 from rulesql.cascade.workers import compute_all
 from rulesql.errors import InputError, LimitError, warn
-from rulesql.progress import progress
+from rulesql.runtime.progress import progress
 from rulesql.sources import Source
 
 MAX_K = 1_000

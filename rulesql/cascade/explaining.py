@@ -10,10 +10,10 @@ import rulesql
 from rulesql.cascade import results
 from rulesql.cascade.schema import find_run
 from rulesql.errors import InputError
+from rulesql.functions.macros import ranking
 from rulesql.measures import REGISTRY
-from rulesql.scoring.macros import ranking
-from rulesql.sqltext import identifier, literal
-from rulesql.thresholds import check_whole
+from rulesql.options.checks import check_whole
+from rulesql.runtime.sqltext import identifier, literal
 
 _CLUSTERING = {"dataset": "varchar", "clusterer": "varchar", "k": "integer"}
 

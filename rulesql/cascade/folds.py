@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rulesql.cascade.estimators import Entrant
-from rulesql.features import Columns, Features
+from rulesql.estimators.features import Columns, Features
 
 REPETITIONS = 5
 _MOST_INDICATORS = 100  # for one column, so that a column of names does not make the matrix square

@@ -6,9 +6,9 @@ import pandas as pd
 
 from rulesql.cascade.schema import find_run
 from rulesql.errors import InputError
-from rulesql.features import Columns, Features
+from rulesql.estimators.features import Columns, Features
+from rulesql.runtime.sqltext import literal
 from rulesql.sources import open_source
-from rulesql.sqltext import literal
 
 
 def summary(con: duckdb.DuckDBPyConnection, run: str | None = None) -> duckdb.DuckDBPyRelation:

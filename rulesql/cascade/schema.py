@@ -5,7 +5,7 @@ from functools import cache
 import duckdb
 
 from rulesql.errors import InputError, StorageError
-from rulesql.sqltext import load
+from rulesql.runtime.sqltext import fill
 
 FORMAT_VERSION = 1
 
@@ -20,8 +20,8 @@ _COLUMNS = """
 
 def create(con: duckdb.DuckDBPyConnection) -> None:
     """Create whatever is missing."""
-    con.execute(load("cascade/tables"))
-    con.execute(load("cascade/views"))
+    con.execute(fill("cascade/tables"))
+    con.execute(fill("cascade/views"))
 
 
 def check(con: duckdb.DuckDBPyConnection) -> bool:

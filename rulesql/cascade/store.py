@@ -17,9 +17,8 @@ from rulesql.cascade.datasets import Dataset
 from rulesql.cascade.estimators import Entrant
 from rulesql.cascade.folds import REPETITIONS, draw_halves
 from rulesql.cascade.units import Key, Outcome
-from rulesql.errors import InputError, StorageError
-from rulesql.sources.options import first_line
-from rulesql.sqltext import identifier
+from rulesql.errors import InputError, StorageError, first_line
+from rulesql.runtime.sqltext import identifier
 
 _UNIT = "run = $1 and dataset = $2 and repetition = $3 and test_half = $4 and clusterer = $5"
 

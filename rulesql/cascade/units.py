@@ -16,7 +16,7 @@ from rulesql.cascade.clustering import Clustering, cluster
 from rulesql.cascade.enrichments import Lesson, balanced_error
 from rulesql.cascade.estimators import Entrant
 from rulesql.cascade.folds import Halves
-from rulesql.features import Features
+from rulesql.estimators.features import Features
 
 # Other estimators may keep state for the whole process, as liblinear does its random numbers.
 _ONE_AT_A_TIME = threading.Lock()

@@ -7,7 +7,7 @@ import joblib
 from joblib.parallel import ThreadingBackend, get_active_backend
 
 from rulesql.cascade.units import Outcome, Unit, compute
-from rulesql.compiled import working_clock
+from rulesql.runtime.jit import working_clock
 
 # Worker processes take seconds to start. So a run starts in this process, which also compiles the
 # kernels just once, and moves out when it has taken this long and has as long again to go.

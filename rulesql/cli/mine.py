@@ -114,7 +114,8 @@ def mine(
     columns or measures with commas.
     """
     import rulesql
-    from rulesql import mining, outputs, sources
+    from rulesql import outputs, sources
+    from rulesql.mining.miner import run
     from rulesql.sources.tables import find_table
 
     if lines and (basket or item or columns or by or hierarchy):
@@ -166,7 +167,7 @@ def mine(
         if output:
             _check_output(data, output, table, replace)
 
-        result = mining.run(data, con=con, **given)
+        result = run(data, con=con, **given)
         for line in result.summary:
             note(line)
         found = len(result.rules)
@@ -188,7 +189,7 @@ def mine(
 def _check_output(data: "duckdb.DuckDBPyRelation", output: Path, table: str, replace: bool) -> None:
     """Refuse a destination now rather than after a long search."""
     from rulesql.outputs.atomic import writable_file
-    from rulesql.outputs.saving import check_destination
+    from rulesql.outputs.save import check_destination
 
     if output.suffix.lower() in _PAGES:
         writable_file(output)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from rulesql.interrupts import interruptible
+from rulesql.runtime.interrupts import interruptible
 
 if TYPE_CHECKING:
     import duckdb

@@ -93,7 +93,7 @@ def _number(value: float, decimals: int) -> str:
 
 def _text(value: object) -> str:
     if isinstance(value, list):
-        from rulesql.ruletable import side_text
+        from rulesql.ruletable.table import side_text
 
         # An item with a comma must not pass for two.
         items = (side_text([item]) for item in value)

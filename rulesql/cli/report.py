@@ -29,10 +29,10 @@ def report(
     top: Annotated[int, Option(metavar="N", help="How many of the best rules the table holds.")] = 1000,
 ) -> None:
     """Write rules or a cascade run as one HTML page that needs no network."""
-    from rulesql import reporting
+    import rulesql
 
     settings = {"source": Path(source).name, "table": table}
-    reporting.report(
+    rulesql.report(
         source, output, run=run, table=table, title=title, settings=settings, order_by=order_by, top=top
     )
     note(f"Wrote {output}.")

@@ -11,7 +11,7 @@ from sklearn.base import ClusterMixin
 from rulesql.clusterers.core import Method, Model, Points, assign, converge, empty_model, seed
 from rulesql.clusterers.space import space_of
 from rulesql.errors import InputError
-from rulesql.features import TableEstimator
+from rulesql.estimators.features import TableEstimator
 
 Seed = int | np.random.RandomState | np.random.Generator | None
 

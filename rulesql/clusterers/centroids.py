@@ -3,7 +3,7 @@
 from rulesql.clusterers.base import Clusterer, Seed
 from rulesql.clusterers.core import Method
 from rulesql.errors import InputError
-from rulesql.features import ColumnKeys
+from rulesql.estimators.features import ColumnKeys
 
 
 class KMeans(Clusterer):

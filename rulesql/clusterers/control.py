@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from rulesql.clusterers.base import Seed, check_counts, generator
-from rulesql.features import ColumnKeys, TableEstimator
+from rulesql.estimators.features import ColumnKeys, TableEstimator
 
 
 class RandomLabels(TableEstimator):

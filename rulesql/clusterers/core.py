@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.compiled import kernel, step, subroutine
+from rulesql.runtime.jit import kernel, step, subroutine
 
 VARIANCE_FLOOR = 1e-3  # as a share of the column's variance
 _BLOCK = 256  # rows whose costs stay in the processor's first cache

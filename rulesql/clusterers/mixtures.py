@@ -7,7 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rulesql.clusterers.base import Clusterer, Seed, check_counts
 from rulesql.clusterers.core import Method
-from rulesql.features import ColumnKeys
+from rulesql.estimators.features import ColumnKeys
 
 
 class SSC(Clusterer):

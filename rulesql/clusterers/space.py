@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rulesql.clusterers.core import Points
-from rulesql.features import Features
+from rulesql.estimators.features import Features
 
 
 class Space:

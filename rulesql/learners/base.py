@@ -9,7 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_consistent_length, column_or_1d
 
 from rulesql.errors import InputError
-from rulesql.features import Features, TableEstimator
+from rulesql.estimators.features import Features, TableEstimator
 
 
 class Learner(ClassifierMixin, TableEstimator):

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from rulesql.errors import InputError
-from rulesql.features import ColumnKeys, Features
+from rulesql.estimators.features import ColumnKeys, Features
 from rulesql.learners.base import Learner
 from rulesql.learners.c45 import check_tree_settings, tree_text
 from rulesql.learners.splitting import prepare

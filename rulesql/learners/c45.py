@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from rulesql.errors import InputError
-from rulesql.features import ColumnKeys, Columns, Features
+from rulesql.estimators.features import ColumnKeys, Columns, Features
 from rulesql.learners.base import Learner
 from rulesql.learners.splitting import prepare
 from rulesql.learners.tree import Tree, build, class_shares

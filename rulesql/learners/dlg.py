@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from rulesql.compiled import kernel
-from rulesql.features import ColumnKeys, Features
+from rulesql.estimators.features import ColumnKeys, Features
 from rulesql.learners.base import Learner
+from rulesql.runtime.jit import kernel
 
 
 class Rules(NamedTuple):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.compiled import inlined, int64, lean_kernel, step
-from rulesql.features import Features
+from rulesql.estimators.features import Features
+from rulesql.runtime.jit import inlined, int64, lean_kernel, step
 
 NO_TEST = -1
 _TIE = 1e-9  # sums of weights that differ by less are equal

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.compiled import inlined, int64, kernel, lean_kernel, step, subroutine
 from rulesql.learners.splitting import NO_TEST, Cells, Examples, choose_test, make_room
+from rulesql.runtime.jit import inlined, int64, kernel, lean_kernel, step, subroutine
 
 _PRUNING_SLACK = 0.1  # the simpler tree is preferred unless it makes this many more errors
 _NEGLIGIBLE = 1e-6

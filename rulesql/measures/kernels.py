@@ -98,7 +98,7 @@ def compiled_loop(name: str, dtype: np.dtype) -> Loop:
     """`plain_loop`, compiled for counts of one type."""
     from numba import from_dtype, types
 
-    from rulesql.compiled import kernel
+    from rulesql.runtime.jit import kernel
 
     loop = plain_loop(name)
     functions = (*functions_in(is_possible), *functions_in(REGISTRY[name].formula))

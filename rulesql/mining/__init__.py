@@ -1,7 +1,1 @@
-"""The compiled miner."""
-
-from rulesql.mining.api import mine
-from rulesql.mining.frequent import itemsets
-from rulesql.mining.miner import Outcome, run
-
-__all__ = ["Outcome", "itemsets", "mine", "run"]
+"""The compiled miner: `mine` and `itemsets`, and the steps that they share."""

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.baskets.projection import invert
-from rulesql.compiled import lean_kernel
-from rulesql.mining.closing import Goal, close_roots
-from rulesql.mining.counting import COUNT, ITEM, UP, Index, new_scratch
+from rulesql.mining.kernels.eclat import COUNT, ITEM, UP, Index, new_scratch
+from rulesql.mining.kernels.lcm import Goal, close_roots
+from rulesql.mining.kernels.projection import invert
+from rulesql.mining.kernels.rules import CODE, insert_sorted
 from rulesql.mining.plan import Plan
 from rulesql.mining.search import Budget, Search
-from rulesql.mining.splitting import CODE, insert_sorted
-from rulesql.mining.threads import stream
+from rulesql.runtime.jit import lean_kernel
+from rulesql.runtime.threads import stream
 
 _ITEM_BYTES = 16  # as a code, and then as a value
 

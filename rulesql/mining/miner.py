@@ -9,19 +9,21 @@ from typing import Any, TypeVar
 import duckdb
 import numpy as np
 
-from rulesql.baskets import Baskets, Shape, load_baskets
-from rulesql.baskets.rules import N_A, N_AB, CodedRules
-from rulesql.baskets.unknowns import incomplete_rows
-from rulesql.mining.plan import Constraints, Roles, make_plan
-from rulesql.mining.search import MAX_RULES, Budget, Search, within_memory
+from rulesql.baskets import Baskets, load_baskets
+from rulesql.mining.coded_rules import N_A, N_AB, CodedRules
+from rulesql.mining.kernels.rules import CODE
+from rulesql.mining.plan import Roles, make_plan
+from rulesql.mining.search import Budget, Search, within_memory
 from rulesql.mining.selection import Selection, Wanted
+from rulesql.mining.significance import cutoff, is_stepwise, p_values_of
 from rulesql.mining.space import possible_rules
-from rulesql.mining.splitting import CODE
-from rulesql.significance import Significance
+from rulesql.mining.unknowns import incomplete_rows
+from rulesql.options.checks import check_whole
+from rulesql.options.mining import MAX_RULES, Consequents, Constraints, Significance, Thresholds
+from rulesql.options.shape import Shape
 from rulesql.sources import Source
-from rulesql.thresholds import Thresholds, check_whole
 
-Options = TypeVar("Options", Shape, Thresholds, Constraints, Wanted, Significance)
+Options = TypeVar("Options", Shape, Thresholds, Constraints, Consequents, Wanted, Significance)
 Sieve = Callable[[CodedRules], CodedRules]
 
 
@@ -55,6 +57,7 @@ def run(
         return kind(**{each.name: options.pop(each.name) for each in fields(kind) if each.name in options})
 
     shape, thresholds, constraints = group(Shape), group(Thresholds), group(Constraints)
+    consequents = group(Consequents)
     wanted, significance = group(Wanted), group(Significance)
     if options:
         raise TypeError(f"unknown options: {', '.join(options)}")
@@ -62,7 +65,10 @@ def run(
     check_whole("max_rules", max_rules, 1)
     with within_memory():
         con, baskets = load_baskets(source, con, shape)
-        roles, budget = Roles.of(con, baskets, constraints), Budget.of(con, max_rules)
+        roles, budget = (
+            Roles.of(con, baskets, constraints, consequents.max_consequent),
+            Budget.of(con, max_rules),
+        )
         selection = Selection(con, baskets, relabel(baskets), wanted)
         unselected = wanted.where is None and wanted.top is None
         search, sieve = _search(baskets, roles, thresholds, budget, unselected and significance.alpha is None)
@@ -96,21 +102,21 @@ def _significant(search: Search, sieve: Sieve, significance: Significance, tests
     """Extend `sieve` to drop the rules that chance could explain. Stepwise, that takes a first pass."""
 
     def promising(rules: CodedRules) -> np.ndarray:
-        p_values = significance.p_values(sieve(rules))
+        p_values = p_values_of(sieve(rules), significance)
         return p_values[p_values <= significance.alpha]
 
     p_values, size = [np.empty(0)], 0
-    if significance.is_stepwise:
+    if is_stepwise(significance):
         with closing(search.rules(promising)) as batches:
             for _, batch in batches:
                 p_values.append(batch)
                 size += 4 * batch.nbytes  # they are copied, sorted and compared
                 search.budget.check_rules(0, size)
-    cutoff = significance.cutoff(np.concatenate(p_values), tests)
+    largest = cutoff(np.concatenate(p_values), tests, significance)
 
     def significant(rules: CodedRules) -> CodedRules:
         rules = sieve(rules)
-        return rules.take(np.flatnonzero(significance.p_values(rules) <= cutoff))
+        return rules.take(np.flatnonzero(p_values_of(rules, significance) <= largest))
 
     return significant
 

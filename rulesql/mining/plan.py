@@ -6,7 +6,6 @@ the last roots, and under the other roots only the sides of rules are counted.
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import duckdb
 import numpy as np
@@ -15,27 +14,12 @@ from rulesql.baskets import Baskets
 from rulesql.baskets.encoding import number
 from rulesql.baskets.kernels import tally
 from rulesql.baskets.lookup import find_items, item_mask
-from rulesql.baskets.model import as_list
-from rulesql.baskets.projection import project, whole_spans
 from rulesql.errors import InputError
-from rulesql.mining.counting import Roots
-from rulesql.mining.splitting import MAX_SIZE, Ranks
-from rulesql.thresholds import Thresholds, check_whole
-
-
-@dataclass(frozen=True)
-class Constraints:
-    """The size of a rule, and the items allowed on each side. `rulesql.mine` describes the fields."""
-
-    max_len: int = 3
-    max_consequent: int = 1
-    consequent_in: Any = None
-    antecedent_in: Any = None
-    antecedent_has: Any = None
-    exclude: Any = None
-
-    def __post_init__(self) -> None:
-        check_whole("max_consequent", self.max_consequent, 1)
+from rulesql.mining.kernels.eclat import Roots
+from rulesql.mining.kernels.projection import project, whole_spans
+from rulesql.mining.kernels.rules import MAX_SIZE, Ranks
+from rulesql.options.checks import as_list
+from rulesql.options.mining import Constraints, Support
 
 
 @dataclass(frozen=True)
@@ -49,7 +33,13 @@ class Roles:
     max_consequent: int
 
     @classmethod
-    def of(cls, con: duckdb.DuckDBPyConnection, baskets: Baskets, constraints: Constraints) -> "Roles":
+    def of(
+        cls,
+        con: duckdb.DuckDBPyConnection,
+        baskets: Baskets,
+        constraints: Constraints,
+        max_consequent: int = 1,
+    ) -> "Roles":
         def mask(option: str, default: bool) -> np.ndarray:
             if (items := getattr(constraints, option)) is None:
                 return np.full(baskets.n_items, default)
@@ -67,7 +57,7 @@ class Roles:
             )
         if not antecedes[required[required >= 0]].all():
             raise InputError("antecedent_has names an item that exclude or antecedent_in rules out")
-        return cls(antecedes, concludes, required, constraints.max_len, constraints.max_consequent)
+        return cls(antecedes, concludes, required, constraints.max_len, max_consequent)
 
 
 @dataclass(frozen=True)
@@ -96,7 +86,7 @@ class Plan:
         return list(pairwise(sorted({0, *cuts.tolist(), len(work)})))
 
 
-def make_plan(baskets: Baskets, roles: Roles, thresholds: Thresholds, min_confidence: float) -> Plan:
+def make_plan(baskets: Baskets, roles: Roles, thresholds: Support, min_confidence: float) -> Plan:
     """Rank the frequent items of each segment, and rewrite the baskets over those ranks."""
     entries, code, segment = items_by_segment(baskets)
     sizes = baskets.sizes

@@ -8,18 +8,18 @@ from typing import NamedTuple, TypeVar
 import duckdb
 import numpy as np
 
-from rulesql.arrow import pooled_copy
-from rulesql.baskets.projection import invert, to_bits
-from rulesql.baskets.rules import CodedRules
 from rulesql.errors import LimitError
-from rulesql.mining import counting
-from rulesql.mining.counting import DEEPEST, FULL, LEAVES, NODES, TOTAL_SIZE, UP, WIDEST
+from rulesql.mining.coded_rules import CodedRules
+from rulesql.mining.kernels import eclat
+from rulesql.mining.kernels.eclat import DEEPEST, FULL, LEAVES, NODES, TOTAL_SIZE, UP, WIDEST
+from rulesql.mining.kernels.projection import invert, to_bits
+from rulesql.mining.kernels.rules import Counted, new_cursor, split_itemsets
 from rulesql.mining.plan import Plan
-from rulesql.mining.splitting import Counted, new_cursor, split_itemsets
-from rulesql.mining.threads import stream
-from rulesql.settings import allowance
+from rulesql.options.mining import MAX_RULES
+from rulesql.runtime.arrow import pooled_copy
+from rulesql.runtime.limits import allowance
+from rulesql.runtime.threads import stream
 
-MAX_RULES = 50_000_000
 _REMEDY = "raise min_count, min_support or min_confidence, or lower max_len"
 _BATCH = 1 << 16
 _ROOM = 1 << 20  # nodes; more is taken only for a root that needs it
@@ -41,7 +41,7 @@ class Budget:
     @classmethod
     def of(cls, con: duckdb.DuckDBPyConnection, max_rules: int) -> "Budget":
         threads, memory = allowance(con)
-        return cls(threads, memory // 2, min(int(max_rules), 2**60))
+        return cls(threads, memory, min(int(max_rules), 2**60))
 
     def check_rules(self, rules: int, size: int = 0) -> None:
         """Refuse a result of this many rules and bytes."""
@@ -151,13 +151,13 @@ class Search:
     def _grow(
         self, first: int, last: int, stop: np.ndarray, with_leaves: Callable[[], bool]
     ) -> Iterator[_Piece]:
-        plan, room, scratch = self.plan, [_ROOM, _ROOM], counting.new_scratch(self.plan.roots)
+        plan, room, scratch = self.plan, [_ROOM, _ROOM], eclat.new_scratch(self.plan.roots)
         while first < last and not stop[0]:
             depth = plan.max_size if with_leaves() else plan.max_size - 1
             state = np.zeros(FULL + 1, np.int64)
             nodes, leaves = np.empty((room[NODES], 5), np.int32), np.empty((room[LEAVES], 2), np.int32)
-            tree = counting.Tree(nodes, leaves, self._leaf_size, state, stop)
-            done = counting.search_roots(self._index, plan.roots, tree, scratch, first, last, depth)
+            tree = eclat.Tree(nodes, leaves, self._leaf_size, state, stop)
+            done = eclat.search_roots(self._index, plan.roots, tree, scratch, first, last, depth)
             if done > first:
                 kept = pooled_copy(leaves[: state[LEAVES]]) if depth == plan.max_size else None
                 yield _Piece(first, done, pooled_copy(nodes[: state[NODES]]), kept, state)
@@ -186,11 +186,11 @@ class Search:
                 yield CodedRules(*map(pooled_copy, (out.ends[:, : size + 1], *sides, out.facts[:, :size])))
 
 
-def _index(plan: Plan) -> counting.Index:
+def _index(plan: Plan) -> eclat.Index:
     (entries, rows, pairs), size = plan.rows, len(plan.roots.counts)
     shallow = plan.max_size == 2 or len(rows) <= _FEW_ROWS
-    if shallow and counting.prefers_bits(size, len(rows), len(entries), pairs):
+    if shallow and eclat.prefers_bits(size, len(rows), len(entries), pairs):
         bits = to_bits(entries, rows, size)
-        return counting.Index(entries[:0].copy(), entries[:0].copy(), rows[:0].copy(), bits)
+        return eclat.Index(entries[:0].copy(), entries[:0].copy(), rows[:0].copy(), bits)
     starts, spans = invert(entries, rows, size, plan.roots.n_extending)
-    return counting.Index(entries, starts, spans, np.empty((0, 0), np.uint64))
+    return eclat.Index(entries, starts, spans, np.empty((0, 0), np.uint64))

@@ -8,16 +8,14 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from rulesql import arrow
 from rulesql.baskets import Baskets
-from rulesql.baskets.model import as_list
-from rulesql.baskets.rules import NO_RULES, SEGMENT, CodedRules, rule_table
-from rulesql.errors import InputError
+from rulesql.errors import InputError, first_line
+from rulesql.functions.macros import ranking
 from rulesql.measures import DEFAULT_MEASURES, REGISTRY, Measure, find_measure
-from rulesql.scoring.macros import ranking
-from rulesql.sources.options import first_line
-from rulesql.sqltext import identifier
-from rulesql.thresholds import check_whole
+from rulesql.mining.coded_rules import NO_RULES, SEGMENT, CodedRules, rule_table
+from rulesql.options.checks import as_list, check_whole
+from rulesql.runtime import arrow
+from rulesql.runtime.sqltext import identifier
 
 _ROW = "rulesql_row"
 _SEGMENT = "rulesql_segment"

@@ -6,8 +6,8 @@ from math import comb
 import numpy as np
 
 from rulesql.baskets import Baskets
+from rulesql.mining.kernels.rules import MAX_SIZE
 from rulesql.mining.plan import Roles, items_by_segment
-from rulesql.mining.splitting import MAX_SIZE
 
 
 def possible_rules(baskets: Baskets, roles: Roles) -> int:

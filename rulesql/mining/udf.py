@@ -8,15 +8,15 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from rulesql import arrow
 from rulesql.baskets import Baskets
 from rulesql.baskets.encoding import numbered_values
-from rulesql.baskets.model import Typed
 from rulesql.errors import InputError
-from rulesql.interrupts import ctrl_c
 from rulesql.measures import COUNTS
 from rulesql.mining.miner import run
-from rulesql.rulecolumns import SIDES
+from rulesql.ruletable.columns import SIDES
+from rulesql.runtime import arrow
+from rulesql.runtime.interrupts import ctrl_c
+from rulesql.runtime.typed import Typed
 
 _FIELDS = ["segment", *SIDES, *COUNTS]
 _BATCH = 1 << 14  # rules whose scores fit in the processor's cache

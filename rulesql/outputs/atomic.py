@@ -10,10 +10,9 @@ from pathlib import Path
 
 import duckdb
 
-from rulesql.errors import StorageError
+from rulesql.errors import StorageError, first_line
 from rulesql.sources import open_source
 from rulesql.sources.files import matching_files, was_read
-from rulesql.sources.options import first_line
 
 _WORDS = re.compile(r"""'((?:[^']|'')*)'|"((?:[^"]|"")*)"|([\w.]+)""")
 

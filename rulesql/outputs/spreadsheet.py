@@ -8,7 +8,7 @@ from pathlib import Path
 
 import duckdb
 
-from rulesql.sqltext import identifier, literal
+from rulesql.runtime.sqltext import identifier, literal
 
 # Text that has apostrophes already gets one more, so that dropping one always gives the original.
 _FORMULA = r"'*(?:[\t\r]|\s*[=+@-])"

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from rulesql.measures import Measure
-from rulesql.ruletable import side_text
+from rulesql.ruletable.table import side_text
 
 INK, MUTED, RULE = "#1f2933", "#616e7c", "#e1e5ea"
 BLUE, ORANGE = "#1f5fa8", "#c8551b"

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rulesql.errors import InputError
 from rulesql.plots.canvas import BLUE, MUTED, ORANGE, empty_plot, finished, label, new_plot, subtitle
-from rulesql.sqltext import literal
+from rulesql.runtime.sqltext import literal
 
 _LEVEL = 0.05  # the level of the views' significant wins and losses
 _PALE = {BLUE: "#bcd2ea", ORANGE: "#f1cdb7"}

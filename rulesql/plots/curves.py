@@ -16,9 +16,9 @@ from rulesql.measures import find_measure
 from rulesql.measures.registry import DEFAULT_OMEGA
 from rulesql.plots import canvas
 from rulesql.plots.scores import NO_RULES, open_counted, require_positive, run_file, score_sql
-from rulesql.rulecolumns import segment_columns
+from rulesql.ruletable.columns import segment_columns
+from rulesql.runtime.sqltext import identifier
 from rulesql.sources import Source, find_column
-from rulesql.sqltext import identifier
 
 _POINTS = 600
 _PERIOD_LABELS, _AXIS_CHARACTERS = 12, 100

@@ -12,12 +12,12 @@ from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 from matplotlib.textpath import TextToPath
 
+from rulesql.implicative.edges import Arrows, choose_arrows, is_probability, node_key
 from rulesql.measures import Measure, find_measure
 from rulesql.plots import canvas
-from rulesql.plots.edges import Arrows, choose_arrows, is_probability, node_key
 from rulesql.plots.layout import Layout, lay_out
 from rulesql.plots.scores import open_counted
-from rulesql.rulecolumns import SIDES
+from rulesql.ruletable.columns import SIDES
 from rulesql.sources import Source
 
 _FONT = FontProperties(size=9)

@@ -5,13 +5,13 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from rulesql import arrow
 from rulesql.errors import InputError
 from rulesql.measures import COUNTS, Measure
-from rulesql.rulecolumns import segment_columns
-from rulesql.ruletable import open_rules
+from rulesql.ruletable.columns import segment_columns
+from rulesql.ruletable.table import open_rules
+from rulesql.runtime import arrow
+from rulesql.runtime.sqltext import fill, identifier
 from rulesql.sources import Source, open_source
-from rulesql.sqltext import identifier, load
 
 NO_RULES = "There are no rules to draw."
 
@@ -35,7 +35,7 @@ def held(rules: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
 
 def run_file(name: str, scored: duckdb.DuckDBPyRelation, **sizes: int) -> list[tuple[Any, ...]]:
     """The rows of `sql/plots/<name>.sql`, which reads the table `scored`."""
-    result = held(scored).query("scored", load(f"plots/{name}").format(**sizes))
+    result = held(scored).query("scored", fill(f"plots/{name}", **sizes))
     return [] if result is None else result.fetchall()
 
 

@@ -5,7 +5,7 @@ import duckdb
 from rulesql import plots
 from rulesql.cascade.schema import find_run
 from rulesql.reporting.page import Column, Page, Section, column, picture
-from rulesql.sqltext import literal
+from rulesql.runtime.sqltext import literal
 
 _FEWEST_FOR_WILCOXON = 6
 _ARM = "learner, enrichment"

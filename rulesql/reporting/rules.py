@@ -5,15 +5,15 @@ from typing import Any
 import duckdb
 
 from rulesql import plots
+from rulesql.functions.macros import ranking
+from rulesql.implicative.edges import is_probability, node_key
 from rulesql.measures import COUNTS, REGISTRY, find_measure
-from rulesql.plots.edges import is_probability, node_key
 from rulesql.plots.scores import held, open_counted, score_sql
 from rulesql.reporting.page import Cell, Column, Item, Page, Section, column, picture
-from rulesql.rulecolumns import SIDES, segment_columns
-from rulesql.ruletable import best_first, side_text
-from rulesql.scoring.macros import ranking
+from rulesql.ruletable.columns import SIDES, segment_columns
+from rulesql.ruletable.table import best_first, side_text
+from rulesql.runtime.sqltext import identifier
 from rulesql.sources import Source
-from rulesql.sqltext import identifier
 
 _GRAPH_RULES = 40
 _GLOSSARY = {

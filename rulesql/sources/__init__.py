@@ -3,9 +3,10 @@
 from rulesql.sources.columns import find_column, is_index_column
 from rulesql.sources.databases import open_database
 from rulesql.sources.files import read_baskets, read_table
-from rulesql.sources.tables import Source, open_source
+from rulesql.sources.tables import File, Source, open_source
 
 __all__ = [
+    "File",
     "Source",
     "find_column",
     "is_index_column",

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import duckdb
 
-from rulesql.errors import InputError, StorageError
-from rulesql.sources.options import first_line
+from rulesql.errors import InputError, StorageError, first_line
 
 # Left to itself, DuckDB 2 creates files that no 1.x client opens.
 _STORAGE_VERSION = "v1.4.0"

@@ -11,13 +11,13 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulesql.errors import InputError, warn
-from rulesql.settings import allowance
+from rulesql.errors import InputError, first_line, warn
+from rulesql.options.files import FileOptions, file_option
+from rulesql.runtime.limits import allowance
+from rulesql.runtime.sqltext import fill
 from rulesql.sources import layout, values
 from rulesql.sources.columns import UNNAMED, find_name, listed, matching_names
-from rulesql.sources.options import FileOptions, first_line, option
 from rulesql.sources.plain_text import is_workbook, plain_text
-from rulesql.sqltext import load
 
 _ITEMS_SEEN = 200_000
 _ROWS = """
@@ -63,7 +63,7 @@ def read_lines(con: duckdb.DuckDBPyConnection, files: list[Path], options: FileO
     if options.skip is None and _starts_with_heading(baskets):
         warn(
             f"{files[0]}: the first line shares no item with the others; "
-            f"if it is a heading, pass over it with {option('skip')}"
+            f"if it is a heading, pass over it with {file_option('skip')}"
         )
     return pa.Table.from_arrays([baskets], ["items"])
 
@@ -95,7 +95,7 @@ def _selection(file: Path, names: dict[str, str], wanted: Sequence[str] | None) 
         twice = next(name for name in kept.values() if header.count(name) > 1)
         raise InputError(
             f"{file}: the header names two columns {twice!r}; rename one, "
-            f"or pass over the lines above the real header with {option('skip')}"
+            f"or pass over the lines above the real header with {file_option('skip')}"
         )
     return kept
 
@@ -106,7 +106,7 @@ def _lines(con: duckdb.DuckDBPyConnection, file: Path, options: FileOptions) -> 
         spaces = "" if delimiter == " " else " *"
         quoted, bare = f'{spaces}"(?:[^"]|"")*"{spaces}', rf"[^\x{{{ord(delimiter):x}}}]"
         form = {"delimiter": delimiter, "quoted": quoted, "field": f"{quoted}{bare}*|{bare}+"}
-        lines = _scan(con, load("read_baskets"), file, text, skip=skip, **form)
+        lines = _scan(con, fill("read_baskets"), file, text, skip=skip, **form)
     if pc.list_flatten(lines["items"]).null_count:
         raise InputError(f"{file} has a quote that does not close at the end of its item; close or remove it")
     return lines

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import duckdb
 
-from rulesql.errors import InputError
+from rulesql.errors import InputError, first_line
+from rulesql.options.files import FileOptions
+from rulesql.runtime.connections import default_connection
+from rulesql.runtime.sqltext import identifier
 from rulesql.sources.columns import find_column
-from rulesql.sources.options import FileOptions, first_line
 from rulesql.sources.plain_text import OPENERS, WORKBOOKS
-from rulesql.sqltext import identifier
 
 DATABASES = {".duckdb", ".ddb", ".db"}
 PARQUET = {".parquet", ".pq"}
@@ -58,7 +59,7 @@ def read_table(
         >>> read_table("examples/shop.csv", columns=["Order ID", "product"]).columns
         ['order_id', 'product']
     """
-    con = con or duckdb.default_connection()
+    con = con or default_connection()
     options = FileOptions(encoding, delimiter, decimal, skip, sheet)
     files = _inputs(path)
     columns = None if columns is None else _names(columns)
@@ -90,7 +91,7 @@ def read_baskets(
     """
     from rulesql.sources.delimited import read_lines
 
-    con = con or duckdb.default_connection()
+    con = con or default_connection()
     files = _inputs(path)
     if data_suffix(files[0]) in TYPED_FORMATS:
         raise InputError(f"{path} has columns, not lines; name its column of lists with item (--item)")

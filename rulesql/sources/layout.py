@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from rulesql.errors import InputError, warn
-from rulesql.sources.options import FileOptions, option
+from rulesql.options.files import FileOptions, file_option
 from rulesql.sources.plain_text import is_workbook
 
 # What is dropped around a value: spaces of several widths, and what fixed-width and DOS exports leave.
@@ -52,7 +52,7 @@ def table_layout(file: Path, text: Path, options: FileOptions) -> Layout:
     if options.skip is None and 2 * _filled(header) < statistics.median_high(map(_filled, table)):
         raise InputError(
             f"{file}: line {numbers[title]} names too few columns to be the header; "
-            f"give the number of lines above the header with {option('skip')}"
+            f"give the number of lines above the header with {file_option('skip')}"
         )
     if title:
         warn(f"{file}: line {numbers[title]} is taken as the header, and what is above it as a title")

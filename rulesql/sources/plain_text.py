@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from rulesql.errors import InputError, warn
+from rulesql.options.files import FileOptions, file_option
 from rulesql.sources.columns import find_name, listed
-from rulesql.sources.options import FileOptions, option
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -49,7 +49,7 @@ def plain_text(file: Path, options: FileOptions, *, one_line_end: bool = False) 
     except UnicodeError as error:
         raise InputError(
             f"{file} is not {options.encoding or 'UTF-8'} text; name its encoding, "
-            f"such as cp1252 or utf-16, with {option('encoding')}"
+            f"such as cp1252 or utf-16, with {file_option('encoding')}"
         ) from error
     except (OSError, EOFError, lzma.LZMAError, zlib.error, csv.Error) as error:
         raise InputError(f"cannot read {file}: {getattr(error, 'strerror', None) or error}") from error
@@ -76,7 +76,7 @@ def _sheet(file: Path, book: "CalamineWorkbook", name: str | None) -> "CalamineS
     if any(load(other).height for other in names[names.index(sheet.name) + 1 :]):
         warn(
             f"{file} has the sheets {listed(names)}; read {sheet.name!r}, "
-            f"choose another with {option('sheet')}"
+            f"choose another with {file_option('sheet')}"
         )
     return sheet
 

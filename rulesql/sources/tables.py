@@ -2,18 +2,30 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from typing import Any, TypeAlias
 
 import duckdb
 
-from rulesql.errors import InputError
+from rulesql.errors import InputError, first_line
+from rulesql.options.files import FileOptions
+from rulesql.runtime.connections import default_connection
+from rulesql.runtime.private import owner_of
+from rulesql.runtime.sqltext import identifier
 from rulesql.sources.columns import listed
-from rulesql.sources.files import has_data_suffix, matching_files, read_table
-from rulesql.sources.options import first_line
-from rulesql.sqltext import identifier
+from rulesql.sources.files import has_data_suffix, matching_files, read_baskets, read_table
 
 # A table or view name, a file path or glob, a relation, or a pandas, Polars or Arrow table.
 Source: TypeAlias = Any
+
+
+@dataclass(frozen=True)
+class File:
+    """A file or a glob, with how to read it. With `lines` it has a basket a line, in the column `items`."""
+
+    path: str
+    options: FileOptions
+    lines: bool = False
 
 
 def open_source(
@@ -33,11 +45,18 @@ def open_source(
         columns: The only columns needed, which makes a file or a pandas frame quicker to read.
     """
     if isinstance(source, duckdb.DuckDBPyRelation):
-        owner = source._con  # DuckDB has no public way to ask
-        if con is None or con is owner:
+        owner = owner_of(source)
+        if owner is not None and (con is None or con is owner):
             return owner, source
+        con = con or default_connection()
         return con, con.from_arrow(source.to_arrow_table())
-    con = con or duckdb.default_connection()
+    con = con or default_connection()
+    if isinstance(source, File):
+        options = {name: value for name, value in asdict(source.options).items() if value is not None}
+        if source.lines:
+            options.pop("decimal", None)
+            return con, read_baskets(source.path, con=con, **options)
+        return con, read_table(source.path, con=con, codes=codes, columns=columns, **options)
     if not isinstance(source, str | os.PathLike):
         return con, _frame(con, source, columns)
     table = find_table(con, source) if isinstance(source, str) else None

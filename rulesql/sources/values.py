@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulesql.errors import InputError, warn
+from rulesql.options.files import file_option
 from rulesql.sources.columns import UNNAMED, listed, matching_names
 from rulesql.sources.layout import PADDING
-from rulesql.sources.options import option
 
 # Only what reads back as it was typed, and fits a BIGINT.
 _INTEGER = r"0|-?[1-9]\d{0,17}"
@@ -146,7 +146,7 @@ def _mark(column: _Column, text: Text, proven: set[str]) -> str:
         return "."
     raise InputError(
         f"{text.file}: {marked[0].as_py()} in the column {column.name} may hold a decimal mark "
-        f"or a thousands separator; name the decimal mark with {option('decimal')}"
+        f"or a thousands separator; name the decimal mark with {file_option('decimal')}"
     )
 
 
@@ -169,7 +169,7 @@ def _warn_of_stray_text(column: _Column, file: Path, marks: list[str]) -> None:
     numbers = len(column.values.drop_null().unique()) - len(stray)
     if len(stray) < min(numbers, _MOST_STRAY) or _all_match(stray, dressed):
         remedy = (
-            f"name the decimal mark with {option('decimal')}"
+            f"name the decimal mark with {file_option('decimal')}"
             if _all_match(stray, _number(","))
             else "correct it"
         )

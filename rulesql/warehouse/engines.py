@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import duckdb
 
 from rulesql.errors import InputError
-from rulesql.sqltext import identifier
+from rulesql.runtime.sqltext import identifier
 from rulesql.warehouse.dialects import TESTED, find_dialect
 
 Name = tuple[str, ...]

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from rulesql import __version__
 from rulesql.errors import InputError
+from rulesql.functions import counting, macros
 from rulesql.measures import COUNTS, REGISTRY, Measure, find_measure
 from rulesql.measures.plain import guarded_sql, has_plain_form, no_plain_form, plain_measures, trusted_sql
 from rulesql.measures.registry import DEFAULT_OMEGA
-from rulesql.scoring import macros
-from rulesql.sqltext import literal
+from rulesql.runtime.sqltext import literal
 from rulesql.warehouse.dialects import SYNTAX, TESTED, find_dialect
 
 SIGNATURE = f"rulesql {__version__}"
@@ -57,9 +57,9 @@ def stored_macros() -> dict[str, str]:
 
 def _counting_macros() -> dict[str, str]:
     counts = [f"{count}::double" for count in COUNTS]
-    pair_rules = macros.pair_rules_with(lambda measure: trusted_sql(measure, counts))
+    pair_rules = counting.pair_rules_with(lambda measure: trusted_sql(measure, counts))
     return {
-        "contingency": macros.from_file("contingency"),
+        "contingency": counting.from_file("contingency"),
         "pair_rules": pair_rules.rstrip(),
         "rulesql_measures": macros.registry_table(),
     }

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import duckdb
 
-from rulesql.errors import InputError, StorageError
+from rulesql.errors import InputError, StorageError, first_line
+from rulesql.runtime.connections import default_connection
+from rulesql.runtime.sqltext import identifier, literal
 from rulesql.sources import open_database
-from rulesql.sources.options import first_line
-from rulesql.sqltext import identifier, literal
 from rulesql.warehouse.functions import SIGNATURE, stored_macros
 
 Database = duckdb.DuckDBPyConnection | str | os.PathLike[str]
@@ -87,7 +87,7 @@ def _transaction(
         with open_database(database) as con, _transaction(con, action) as opened:
             yield opened
         return
-    con = database or duckdb.default_connection()
+    con = database or default_connection()
     query = "select txid_current(), current_database(), current_schema()"
     [(first, catalog, schema)], [(second, _, _)] = (con.execute(query).fetchall() for _ in range(2))
     alone = first != second  # DuckDB has no direct way to ask, and a second BEGIN would abort the first

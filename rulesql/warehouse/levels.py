@@ -1,16 +1,14 @@
 """The queries of level-wise mining: the files in sql/warehouse/, filled in for one job."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from string import Template
 
-from rulesql import sqltext
 from rulesql.measures import COUNTS, Measure
 from rulesql.measures.calls import functions_in
 from rulesql.measures.plain import trusted_sql
-from rulesql.thresholds import Thresholds
+from rulesql.options.mining import Thresholds
+from rulesql.runtime import sqltext
 from rulesql.warehouse.dialects import SYNTAX
 from rulesql.warehouse.engines import Engine, Name
 
@@ -193,11 +191,8 @@ class Levels:
             "is_frequent": f"baskets >= {self.thresholds.count} "
             f"and cast(baskets as {double}) / n >= {self._share(self.thresholds.support)}",
         }
-        template = sqltext.load(f"warehouse/{name}")
-        # Our own queries are indented where they nest. A user's name may hold a line break, and is not.
-        for indent, key in re.findall(r"^( +)\$(candidates|splits)$", template, re.MULTILINE):
-            values[key] = values[key].replace("\n", f"\n{indent}")
-        return Template(template).substitute(values).strip()
+        wanted = sqltext.slots_of(f"warehouse/{name}")
+        return sqltext.fill(f"warehouse/{name}", **{slot: values[slot] for slot in wanted})
 
 
 def _numbered(stem: str, count: int) -> list[str]:

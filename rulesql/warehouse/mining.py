@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from math import comb
 from typing import Any
 
-from rulesql.errors import Error, InputError, LimitError, StorageError, warn
+from rulesql.errors import Error, InputError, LimitError, StorageError, first_line, warn
 from rulesql.measures import DEFAULT_MEASURES, find_measure
 from rulesql.measures.plain import require_plain_form
-from rulesql.rulecolumns import check_segment_names
+from rulesql.options.checks import check_whole
+from rulesql.options.mining import Thresholds
+from rulesql.ruletable.columns import check_segment_names
 from rulesql.sources.columns import find_name
-from rulesql.sources.options import first_line
-from rulesql.thresholds import Thresholds, check_whole
 from rulesql.warehouse.engines import Engine, Name, engine_named, engine_of, split_name
 from rulesql.warehouse.levels import Levels, Step
 
@@ -79,7 +79,7 @@ def mine(
         item=item,
         into=into,
         by=by,
-        thresholds=Thresholds(min_count, min_support, min_confidence),
+        thresholds=Thresholds(min_count=min_count, min_support=min_support, min_confidence=min_confidence),
         max_len=max_len,
         max_consequent=max_consequent,
         measures=measures,
@@ -127,7 +127,10 @@ def statements(
     defaults = {
         key: value for key, value in (mine.__kwdefaults__ or {}).items() if key in _Options.__annotations__
     }
-    job = _Options(thresholds=Thresholds(min_count, min_support, min_confidence), **defaults | options)
+    job = _Options(
+        thresholds=Thresholds(min_count=min_count, min_support=min_support, min_confidence=min_confidence),
+        **defaults | options,
+    )
     with engine.transaction() if engine.con else nullcontext():
         levels = _levels(engine, source, job)
     steps = [step for length in range(1, job.max_len + 1) for step in levels.steps(length)]

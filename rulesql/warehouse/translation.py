@@ -1,20 +1,18 @@
 """A DuckDB query in another dialect, with the measures written out."""
 
 from functools import cache
-from string import Template
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 
-from rulesql import sqltext
-from rulesql.errors import InputError
+from rulesql.errors import InputError, first_line
+from rulesql.functions import counting
 from rulesql.measures import COUNTS, DEFAULT_MEASURES, REGISTRY, Measure
 from rulesql.measures.plain import guarded_sql
 from rulesql.measures.registry import DEFAULT_OMEGA
-from rulesql.scoring import macros
-from rulesql.sources.options import first_line
-from rulesql.thresholds import Thresholds
+from rulesql.options.mining import Thresholds
+from rulesql.runtime import sqltext
 from rulesql.warehouse import portable
 from rulesql.warehouse.dialects import SYNTAX, find_dialect
 
@@ -135,7 +133,7 @@ def _fields(rule: exp.Expr, dialect: str) -> dict[str, exp.Expr]:
 
 def _contingency(sides: dict[str, exp.Expr]) -> exp.Expr:
     """The struct of sql/contingency.sql over two conditions, counted in a way that every engine has."""
-    struct = sqlglot.parse_one(macros.from_file("contingency").partition(" as ")[2], "duckdb")
+    struct = sqlglot.parse_one(counting.from_file("contingency").partition(" as ")[2], "duckdb")
     for field, tally in zip(struct.expressions, list(struct.find_all(exp.CountIf, bfs=False)), strict=True):
         test = tally.this.transform(
             lambda node: exp.paren(sides[node.name]) if isinstance(node, exp.Column) else node
@@ -188,7 +186,8 @@ def _pair_rules(call: exp.Anonymous, dialect: str) -> exp.Expr:
         raise portable.refusal(call, dialect, "write its thresholds as numbers")
     given = {name: float(value.to_py()) for name, value in bound.items() if value.is_number}
     thresholds = Thresholds(**given)
-    template = Template(sqltext.load("warehouse/pairs")).substitute(
+    template = sqltext.fill(
+        "warehouse/pairs",
         source=(exp.to_table(source.name, dialect="duckdb") if source.is_string else source).sql("duckdb"),
         basket=basket.sql("duckdb"),
         item=item.sql("duckdb"),

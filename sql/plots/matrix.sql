@@ -5,7 +5,7 @@ with consequents as (
     from scored
     group by consequent
     order by column_examples desc, consequent
-    limit {columns}
+    limit ${columns}
 ),
 
 candidates as (from scored join consequents using (consequent)),
@@ -15,7 +15,7 @@ antecedents as (
     from candidates
     group by antecedent
     order by row_examples desc, antecedent
-    limit {rows}
+    limit ${rows}
 )
 
 select

@@ -9,7 +9,7 @@ with totals as (
 lines as (
     from totals
     order by examples desc, antecedent, consequent, segment
-    limit {top}
+    limit ${top}
 ),
 
 periods as (select distinct period from scored where period is not null),

@@ -1,6 +1,6 @@
--- The baskets that hold each frequent set of $length items.
+-- The baskets that hold each frequent set of ${length} items.
 select *
 from (
-    $candidates
+    ${candidates}
 ) as candidates
-where exists (select 1 from $itemsets as frequent where $same_codes)
+where exists (select 1 from ${itemsets} as frequent where ${same_codes})

@@ -3,9 +3,9 @@
 select row_number() over (order by baskets) as code_1, segment, n, item, baskets
 from (
     select segment, n, item, count(*) as baskets
-    from $lines as l
-    join $segments as s on $same_segment
+    from ${lines} as l
+    join ${segments} as s on ${same_segment}
     where item is not null
     group by segment, n, item
 ) as counted
-where $is_frequent
+where ${is_frequent}

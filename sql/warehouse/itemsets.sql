@@ -1,11 +1,11 @@
--- The frequent sets of $length items.
+-- The frequent sets of ${length} items.
 select counted.*, n
 from (
-    select segment, $codes, count(*) as baskets
+    select segment, ${codes}, count(*) as baskets
     from (
-        $candidates
+        ${candidates}
     ) as candidates
-    group by segment, $codes
+    group by segment, ${codes}
 ) as counted
-join $segments as s on s.segment = counted.segment
-where $is_frequent
+join ${segments} as s on s.segment = counted.segment
+where ${is_frequent}

@@ -1,6 +1,6 @@
 -- pair_rules as one query in the SQL that every engine shares, for `translate`.
 with rulesql_lines as (
-    select distinct $basket as basket, $item as item from $source where ($basket) is not null
+    select distinct ${basket} as basket, ${item} as item from ${source} where (${basket}) is not null
 ),
 
 rulesql_items as (
@@ -8,7 +8,7 @@ rulesql_items as (
     from rulesql_lines
     cross join (select count(distinct basket) as n from rulesql_lines) as total
     group by item, n
-    having count(*) >= $min_count and count(*) / nullif(n, 0) >= cast('$min_support' as double)
+    having count(*) >= ${min_count} and count(*) / nullif(n, 0) >= cast('${min_support}' as double)
 ),
 
 rulesql_held as (
@@ -24,8 +24,8 @@ rulesql_counts as (
     group by a.item, b.item, a.n, a.baskets, b.baskets
 )
 
-select [a_item] as antecedent, [b_item] as consequent, n, n_a, n_b, n_ab, $scores
+select [a_item] as antecedent, [b_item] as consequent, n, n_a, n_b, n_ab, ${scores}
 from rulesql_counts
-where n_ab >= $min_count
-    and n_ab / nullif(n, 0) >= cast('$min_support' as double)
-    and n_ab / nullif(n_a, 0) >= cast('$min_confidence' as double)
+where n_ab >= ${min_count}
+    and n_ab / nullif(n, 0) >= cast('${min_support}' as double)
+    and n_ab / nullif(n_a, 0) >= cast('${min_confidence}' as double)

@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from rulesql.outputs import read_rules
+from rulesql.ruletable.read_rules import read_rules
 
 ODD = ["a,b", "O'Neil", '12" pan', "x=1", "=1+1", "007", "7", "é", "NA"]
 BASKETS = [ODD[:5], ODD[3:], ODD[::2], ODD[:3], ODD[5:7], ODD[5:7]]

@@ -11,7 +11,7 @@ from scipy import stats
 import rulesql
 from rulesql import measures
 from rulesql.measures import COUNTS, REGISTRY
-from rulesql.switching import MLXTEND_NAMES, to_mlxtend
+from rulesql.operations.to_mlxtend import MLXTEND_NAMES, to_mlxtend
 from tests.measures import exact
 
 PAGE = (Path(__file__).parents[2] / "docs" / "switching.md").read_text(encoding="utf-8")

@@ -166,7 +166,7 @@ def test_quoted_columns_are_refused(sql, macro):
         ({"antecedent_has": ["a", "b"], "max_len": 2}, "raise max_len"),
         ({"antecedent_has": "a", "exclude": "a"}, "rules out"),
         ({"alpha": 5}, "alpha"),
-        ({"alpha": 0.05, "correction": "sidak"}, "correction is one of"),
+        ({"alpha": 0.05, "correction": "sidak"}, "correction is .bonferroni"),
     ],
 )
 def test_a_mistake_names_its_cause(mine, options, message):

@@ -17,8 +17,8 @@ import pytest
 from scipy import stats
 
 import rulesql
-from rulesql import progress
 from rulesql.mining import miner, search, selection
+from rulesql.runtime import progress
 from tests.mining import naive
 from tests.mining.naive import counts_of, long_table, random_baskets, spelled
 

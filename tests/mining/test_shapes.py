@@ -11,6 +11,7 @@ import pytest
 
 import rulesql
 from rulesql.baskets.bins import quantile_labels, within
+from rulesql.mining.miner import run
 from tests.mining import naive
 from tests.mining.naive import counts_of, long_table, random_baskets, random_options, spelled
 
@@ -216,7 +217,7 @@ def test_each_number_is_in_exactly_one_range(seed):
 
 
 def test_an_unnamed_index_is_left_out_and_said():
-    outcome = rulesql.mining.run(pd.DataFrame({"Unnamed: 0": [0, 0], "a": [1, 1], "b": [1, 1]}), columns="*")
+    outcome = run(pd.DataFrame({"Unnamed: 0": [0, 0], "a": [1, 1], "b": [1, 1]}), columns="*")
     assert len(outcome.rules) == 2
     assert "index column" in outcome.summary[-1]
 

@@ -8,7 +8,8 @@ import duckdb
 import pytest
 
 from rulesql import InputError, StorageError, to_mlxtend
-from rulesql.outputs import atomic_path, read_rules, save
+from rulesql.outputs import atomic_path, save
+from rulesql.ruletable.read_rules import read_rules
 from rulesql.sources import read_table
 
 ITEMS = [

@@ -10,7 +10,7 @@ import duckdb
 import pytest
 
 import rulesql
-from rulesql.reporting import report
+from rulesql import report
 from tests.plots.tables import AWKWARD, rule, store_run, svg_texts, table
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

@@ -6,11 +6,10 @@ import duckdb
 import pytest
 
 import rulesql
-from rulesql import plots
+from rulesql import plots, report
 from rulesql.cli import main
 from rulesql.measures import REGISTRY
 from rulesql.outputs import save
-from rulesql.reporting import report
 from tests.plots.tables import rule, store_run, table
 
 

@@ -1,0 +1,1 @@
+"""Implicative analysis: which variables imply which."""

@@ -1,0 +1,1 @@
+"""What to do with rules once they are found: count them again, thin them out, and apply them."""

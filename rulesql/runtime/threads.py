@@ -1,0 +1,71 @@
+"""Run generators on threads, while the caller stays free to take Ctrl-C."""
+
+import queue
+import threading
+from collections.abc import Callable, Generator, Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rulesql.runtime.interrupts import ctrl_c
+from rulesql.runtime.progress import progress
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_POLL_SECONDS = 0.1
+_FINISHED = object()
+
+
+def stream(
+    work: Callable[[Job, np.ndarray], Iterable[Result]], jobs: Sequence[Job], threads: int, description: str
+) -> Generator[tuple[int, Result], None, None]:
+    """Yield what `work(job, stop)` yields for each job, with the job's index, as it comes.
+
+    Workers wait when the caller falls behind. When the caller leaves, for whatever reason, `stop[0]`
+    is set for the kernels to see, and no thread outlives the call.
+    """
+    stop = np.zeros(1, np.uint8)
+    waiting = iter(enumerate(jobs))
+    results: queue.Queue[tuple[int, Any]] = queue.Queue(2 * threads)
+
+    def worker() -> None:
+        for index, job in waiting:
+            try:
+                for result in work(job, stop):
+                    if stop[0]:
+                        return
+                    results.put((index, result))
+            except BaseException as error:
+                results.put((index, error))
+                return
+            if stop[0]:
+                return
+            results.put((index, _FINISHED))
+
+    workers = [threading.Thread(target=worker, daemon=True) for _ in range(min(threads, len(jobs)))]
+    try:
+        for thread in workers:
+            thread.start()
+        with progress(description) as show:
+            finished = 0
+            while finished < len(jobs):
+                ctrl_c.check()
+                show(finished / len(jobs))
+                try:
+                    index, result = results.get(timeout=_POLL_SECONDS)
+                except queue.Empty:
+                    continue
+                if isinstance(result, BaseException):
+                    raise result
+                if result is _FINISHED:
+                    finished += 1
+                else:
+                    yield index, result
+    finally:
+        stop[0] = 1
+        for thread in workers:
+            while thread.is_alive():
+                while not results.empty():
+                    results.get()
+                thread.join(0.001)

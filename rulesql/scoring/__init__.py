@@ -1,1 +1,0 @@
-"""The measures as DuckDB functions: compiled UDFs, and the macros that stand in front of them."""
