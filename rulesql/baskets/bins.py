@@ -28,6 +28,16 @@ def quantile_labels(values: np.ndarray, bins: int) -> list[str]:
     return labels
 
 
+def range_label(name: str, low: float, high: float) -> str:
+    """The item for `low <= x < high` in the column `name`. An infinite end leaves that side open.
+
+    >>> range_label("age", 30, 50), range_label("age", 50, math.inf)
+    ('age=[30, 50)', 'age=[50, inf]')
+    """
+    bracket = "]" if high == math.inf else ")"
+    return f"{name}=[{_text(low)}, {_text(high)}{bracket}"
+
+
 def within(values: np.ndarray, label: str) -> np.ndarray | None:
     """Which values the label covers, or None if it is no label."""
     if not (found := _LABEL.fullmatch(label)):

@@ -37,6 +37,11 @@ def number(keys: np.ndarray) -> Numbered:
     return Numbered(codes, first_rows[:distinct].copy())
 
 
+def number_pairs(first: np.ndarray, second: np.ndarray) -> Numbered:
+    """Number the distinct pairs of two arrays of int32 codes."""
+    return number((first.astype(np.int64) << 32) + second)
+
+
 def number_rows(con: duckdb.DuckDBPyConnection, columns: Sequence[Column]) -> Numbered:
     """Number the distinct rows of `columns`. NULL is a value like any other."""
     numbered = number(_integers(con, columns[0]))
@@ -120,6 +125,20 @@ def group(
             "check that basket names the right column"
         )
     return starts, grouped[: starts[-1]]
+
+
+def sum_by_entry(
+    starts: np.ndarray,
+    items: np.ndarray,
+    line_baskets: np.ndarray,
+    line_items: np.ndarray,
+    amounts: np.ndarray,
+) -> np.ndarray:
+    """For each entry of `items`, the sum of `amounts` over the lines with its basket and its item."""
+    owners = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    # Numbered first, the entries get their own positions as codes.
+    codes = number_pairs(np.concatenate([owners, line_baskets]), np.concatenate([items, line_items])).codes
+    return np.bincount(codes[len(items) :], amounts, minlength=len(items))[: len(items)].astype(np.float64)
 
 
 def check_entries(entries: int) -> None:

@@ -1,6 +1,6 @@
 """Read a source in the shape that the caller names."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import duckdb
 import numpy as np
@@ -25,6 +25,10 @@ def load_baskets(
     con: duckdb.DuckDBPyConnection | None,
     shape: Shape,
     known_items: Collection[str] | None = None,
+    *,
+    attributes: Sequence[str] = (),
+    value: str | None = None,
+    unbinned: bool = False,
 ) -> tuple[duckdb.DuckDBPyConnection, Baskets]:
     """Return the connection to work on, and the baskets of `source`.
 
@@ -33,11 +37,21 @@ def load_baskets(
         con: As for `open_source`.
         shape: How the columns make baskets.
         known_items: Items found earlier in a wide table, whose numeric ranges this one must share.
+        attributes: Columns with one value a basket, for `Baskets.attributes`. They give no items.
+        value: A numeric column of a long table, for `Baskets.values`.
+        unbinned: Return the numeric columns of a wide table as `Baskets.numbers`, not as ranges.
     """
     named = [
         name for names in (shape.basket, shape.item, shape.hierarchy, shape.by) for name in as_list(names)
     ]
-    con, relation = open_source(source, con, codes=named, columns=named if shape.item else None)
+    needed = [*named, *attributes, *as_list(value)] if shape.item else None
+    con, relation = open_source(source, con, codes=named, columns=needed)
+    held = {name: find_column(relation, name, name) for name in attributes}
+    extra = list(held.values())
+    if value is not None:
+        value = find_column(relation, value, "value")
+        if not (shape.item and shape.basket):
+            raise InputError("value needs a row for each item, so name basket and item")
 
     def columns_of(option: str) -> list[str]:
         return list(
@@ -51,15 +65,17 @@ def load_baskets(
         levels = list(dict.fromkeys(columns_of("item") + columns_of("hierarchy")))
         if levels[0] in basket:
             raise InputError(f"basket and item both name {levels[0]}, which leaves one item in each basket")
-        rows = Rows(con, relation, {name: identifier(name) for name in basket + levels}, by)
-        baskets = read_long(con, rows, basket, levels)
+        rows = Rows(
+            con, relation, {name: identifier(name) for name in basket + levels + extra + as_list(value)}, by
+        )
+        baskets = read_long(con, rows, basket, levels, extra, value)
     elif as_list(shape.columns):
         everything = as_list(shape.columns) == ["*"]
         index = [name for name in relation.columns if everything and is_index_column(name, relation.columns)]
         chosen = relation.columns if everything else columns_of("columns")
-        if not (columns := [name for name in chosen if name not in (*index, *by, *basket)]):
+        if not (columns := [name for name in chosen if name not in (*index, *by, *basket, *extra)]):
             raise InputError("columns: none is left once the index, basket and by columns are set aside")
-        baskets = read_wide(con, relation, columns, basket, by, shape, known_items)
+        baskets = read_wide(con, relation, columns, basket, by, shape, known_items, extra, unbinned)
         baskets.notes += [f"Left out the unnamed index column ({name})." for name in index]
     else:
         raise InputError(
@@ -67,6 +83,7 @@ def load_baskets(
             f"lists), or columns (a row for each basket); the columns are {listed(relation.columns)}"
         )
 
+    baskets.attributes = {given: baskets.attributes[name] for given, name in held.items()}
     if shape.negate is True:
         baskets = with_negations(baskets, np.ones(baskets.n_items, bool))
     elif shape.negate is not False and shape.negate is not None:

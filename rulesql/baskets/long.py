@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
-from rulesql.baskets.encoding import Column, group, in_order, number, number_rows, typed
+from rulesql.baskets.encoding import Column, group, in_order, number, number_rows, sum_by_entry, typed
 from rulesql.baskets.model import Baskets
 from rulesql.baskets.rows import Rows
 from rulesql.errors import InputError, warn
@@ -15,7 +15,14 @@ from rulesql.runtime import arrow
 from rulesql.runtime.typed import Typed
 
 
-def read_long(con: duckdb.DuckDBPyConnection, rows: Rows, basket: list[str], levels: list[str]) -> Baskets:
+def read_long(
+    con: duckdb.DuckDBPyConnection,
+    rows: Rows,
+    basket: list[str],
+    levels: list[str],
+    attributes: list[str],
+    value: str | None,
+) -> Baskets:
     """Read the item column `levels[0]`, and its coarser levels, into the baskets that `basket` names."""
     _drop_rows_without_basket(rows, basket)
     count = rows.table.num_rows
@@ -23,6 +30,11 @@ def read_long(con: duckdb.DuckDBPyConnection, rows: Rows, basket: list[str], lev
         basket_of_row, first_rows = number_rows(con, [rows.table[name] for name in (*rows.by, *basket)])
     else:
         basket_of_row = first_rows = np.arange(count, dtype=np.int32)
+
+    for name in attributes:
+        answers = number_rows(con, [rows.table[name]]).codes
+        if (answers != answers[first_rows][basket_of_row]).any():
+            raise InputError(f"{name} must have one value in each basket, but it varies within a basket")
 
     column, item_type = rows.table[levels[0]], rows.types[levels[0]]
     conflicts = np.empty((0, 2), np.int32)
@@ -42,13 +54,19 @@ def read_long(con: duckdb.DuckDBPyConnection, rows: Rows, basket: list[str], lev
 
     vocabulary, codes = in_order(con, vocabulary)
     conflicts = codes[conflicts]
-    return Baskets(
+    line_items = codes[items] if value else items
+    baskets = Baskets(
         *group(basket_of_row, items, len(first_rows), codes),
         vocabulary,
         *rows.segments(con, first_rows),
         keys=rows.values(basket, first_rows),
         conflicts=conflicts[(conflicts >= 0).all(axis=1)],
+        attributes=rows.values(attributes, first_rows),
     )
+    if value:
+        amounts = np.tile(arrow.to_numpy(rows.table[value].cast(pa.float64(), safe=False)), len(levels))
+        baskets.values = sum_by_entry(baskets.starts, baskets.items, basket_of_row, line_items, amounts)
+    return baskets
 
 
 def _drop_rows_without_basket(rows: Rows, basket: list[str]) -> None:

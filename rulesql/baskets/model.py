@@ -28,6 +28,9 @@ class Baskets:
         keys: For each `basket` column, its value for each basket. Without any, a basket is a row.
         conflicts: Pairs of codes that say nothing together, such as a product and its category.
         unknowns: The cells that are neither present nor absent.
+        attributes: For each column asked for, such as the customer, its value for each basket.
+        values: The sum of a numeric column, such as revenue, for each entry of `items`.
+        numbers: The numeric columns left uncut, with a value for each basket, or NaN where it is unknown.
         notes: What a person should know about how the source was read.
     """
 
@@ -39,6 +42,9 @@ class Baskets:
     keys: dict[str, Typed] = field(default_factory=dict)
     conflicts: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int32))
     unknowns: Unknowns | None = None
+    attributes: dict[str, Typed] = field(default_factory=dict)
+    values: np.ndarray | None = None
+    numbers: dict[str, np.ndarray] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from rulesql.baskets.encoding import group
+from rulesql.baskets.encoding import group, sum_by_entry
 from rulesql.baskets.model import Baskets
 from rulesql.errors import LimitError
 from rulesql.runtime import arrow
@@ -58,6 +58,15 @@ def with_negations(baskets: Baskets, negated: np.ndarray) -> Baskets:
     one, other = np.concatenate(conflicts).T
     forms = (presence, presence - negated)
     pairs = np.concatenate([np.column_stack([left[one], right[other]]) for left in forms for right in forms])
+    values = baskets.values
+    if values is not None:
+        values = sum_by_entry(starts, items, owners, presence[baskets.items], values)
     return replace(
-        baskets, starts=starts, items=items, vocabulary=vocabulary, conflicts=pairs, unknowns=unknowns
+        baskets,
+        values=values,
+        starts=starts,
+        items=items,
+        vocabulary=vocabulary,
+        conflicts=pairs,
+        unknowns=unknowns,
     )

@@ -41,14 +41,21 @@ def read_wide(
     by: list[str],
     shape: Shape,
     known_items: Collection[str] | None,
+    attributes: list[str],
+    unbinned: bool,
 ) -> Baskets:
     """Read `columns` as items. With `known_items`, numbers fall in those ranges instead of new ones."""
     if len(columns) > MAX_COLUMNS:
         raise LimitError(f"{len(columns):,} columns are past the limit of {MAX_COLUMNS:,}; use a long table")
     types = dict(zip(relation.columns, relation.types, strict=True))
     expressions = {name: _expression(name, types[name]) for name in columns}
-    rows = Rows(con, relation, {name: identifier(name) for name in basket} | expressions, by)
+    rows = Rows(con, relation, {name: identifier(name) for name in basket + attributes} | expressions, by)
     answers = [_answers(con, name, rows.table[name], cast(int, shape.bins), known_items) for name in columns]
+    numbers = {}
+    for position, name in enumerate(columns):
+        if unbinned and pa.types.is_primitive(rows.table[name].type) and answers[position].labels != [name]:
+            numbers[name] = arrow.to_numpy(rows.table[name], np.float64, np.nan)
+            answers[position] = _Answers([], _NO_ROWS, _NO_ROWS, answers[position].unknown)
 
     labels = [label for answer in answers for label in answer.labels]
     if len(set(labels)) < len(labels):
@@ -67,6 +74,8 @@ def read_wide(
     if basket and len(number_rows(con, [rows.table[name] for name in (*by, *basket)]).first_rows) < n:
         raise InputError(f"with columns each row is a basket, but rows share a value of {', '.join(basket)}")
     baskets.keys = rows.values(basket, np.arange(n))
+    baskets.attributes = rows.values(attributes, np.arange(n))
+    baskets.numbers = numbers
 
     column_of_item = np.empty(len(labels), np.int32)
     column_of_item[codes] = np.repeat(np.arange(len(columns)), sizes)

@@ -68,3 +68,12 @@ class Shape:
             raise InputError("give either columns, for one basket a row, or item, but not both")
         if as_list(self.hierarchy) and not (self.item and as_list(self.basket)):
             raise InputError("hierarchy names columns beside basket and item, so it needs both of those")
+
+    @property
+    def named_columns(self) -> list[str] | None:
+        """The source's columns that this shape needs, as the caller spelt them, or None for all."""
+        chosen = as_list(self.item) + as_list(self.columns)
+        if not chosen or "*" in as_list(self.columns) or self.filter is not None:
+            return None
+        names = as_list(self.basket) + chosen + as_list(self.hierarchy) + as_list(self.by)
+        return list(dict.fromkeys(names))
