@@ -18,7 +18,7 @@ from rulesql.functions.counting import counting_macros
 from rulesql.functions.udfs import Udf, overloads
 from rulesql.measures import REGISTRY
 from rulesql.measures.calls import is_costly
-from rulesql.runtime.connections import default_connection
+from rulesql.runtime.connections import connection_for, default_connection
 from rulesql.runtime.sqltext import identifier, literal
 
 _PRIVATE = "rulesql_"
@@ -67,6 +67,14 @@ def register(con: duckdb.DuckDBPyConnection | None = None) -> duckdb.DuckDBPyCon
             _create_macros(con, "temp macro", {name: macros.STAND_IN for name in ours if name in wanted})
         _create_macros(con, "or replace temp macro", wanted)
     return con
+
+
+def working_connection(con: duckdb.DuckDBPyConnection | None, *tables: object) -> duckdb.DuckDBPyConnection:
+    """The connection for an operation on `tables`. If that is the default one, it gets the measures."""
+    chosen = connection_for(con, *tables)
+    if con is None and chosen is default_connection():
+        register(chosen)
+    return chosen
 
 
 def _is_registered(con: duckdb.DuckDBPyConnection) -> bool:
