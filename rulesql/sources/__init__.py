@@ -3,6 +3,7 @@
 from rulesql.sources.columns import find_column, is_index_column
 from rulesql.sources.databases import open_database
 from rulesql.sources.files import read_baskets, read_table
+from rulesql.sources.inputs import remember_inputs
 from rulesql.sources.tables import File, Source, open_source
 
 __all__ = [
@@ -14,4 +15,5 @@ __all__ = [
     "open_source",
     "read_baskets",
     "read_table",
+    "remember_inputs",
 ]

@@ -14,6 +14,7 @@ from rulesql.runtime.private import owner_of
 from rulesql.runtime.sqltext import identifier
 from rulesql.sources.columns import listed
 from rulesql.sources.files import has_data_suffix, matching_files, read_baskets, read_table
+from rulesql.sources.inputs import remember_inputs
 
 # A table or view name, a file path or glob, a relation, or a pandas, Polars or Arrow table.
 Source: TypeAlias = Any
@@ -45,6 +46,7 @@ def open_source(
         columns: The only columns needed, which makes a file or a pandas frame quicker to read.
     """
     if isinstance(source, duckdb.DuckDBPyRelation):
+        remember_inputs(source)
         owner = owner_of(source)
         if owner is not None and (con is None or con is owner):
             return owner, source
@@ -58,9 +60,11 @@ def open_source(
             return con, read_baskets(source.path, con=con, **options)
         return con, read_table(source.path, con=con, codes=codes, columns=columns, **options)
     if not isinstance(source, str | os.PathLike):
-        return con, _frame(con, source, columns)
+        return con, remember_inputs(_frame(con, source, columns))
     table = find_table(con, source) if isinstance(source, str) else None
-    return con, read_table(source, con=con, codes=codes, columns=columns) if table is None else table
+    if table is not None:
+        return con, remember_inputs(table)
+    return con, read_table(source, con=con, codes=codes, columns=columns)
 
 
 def find_table(con: duckdb.DuckDBPyConnection, name: str) -> duckdb.DuckDBPyRelation | None:

@@ -1,0 +1,225 @@
+"""Remember the files and tables that results came from, so that no result overwrites them.
+
+A mined table is held in memory and no longer knows its source, so the record is kept for the whole process.
+DuckDB does not say which files a query reads, so they are taken from the text of its FROM clauses.
+"""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+
+from rulesql.runtime.connections import connection_for
+
+_PART = r'"(?:[^"]|"")*"|\w+'
+_TOKEN = re.compile(
+    rf"--[^\n]*|/\*.*?\*/|'(?P<text>(?:[^']|'')*)'|(?P<name>(?:{_PART})(?:\.(?:{_PART}))*)|[(),]", re.DOTALL
+)
+_STARTS_TABLES = {"from", "join", "pivot", "unpivot", "table"}
+_ENDS_TABLES = {"select", "where", "group", "having", "qualify", "window", "order", "limit", "values"}
+_BUILT_IN = re.compile(r"read_(csv|json|ndjson|parquet)\w*|parquet_scan|range|unnest|query_table")
+# What DuckDB calls a data frame or an Arrow table in a relation's query.
+_IN_MEMORY = "__duckdb_source_"
+
+_CATALOG = """
+    select {kind}_name, schema_name, database_name, databases.path, {definition},
+        system.main.in_search_path(database_name, schema_name)
+    from system.main.duckdb_{kind}s() as entries
+    join system.main.duckdb_databases() as databases using (database_name)
+    where not entries.internal
+"""
+_DEFINITIONS = {"table": "null", "view": "sql", "function": "macro_definition"}
+
+
+@dataclass
+class Inputs:
+    """Files, and tables in the main schemas of database files, under any of their names."""
+
+    files: set[Path] = field(default_factory=set)
+    stamps: set[tuple[int, int, int]] = field(default_factory=set)  # which follow a file that is moved
+    tables: set[tuple[Path, str]] = field(default_factory=set)
+
+    def add_files(self, files: Iterable[Path]) -> None:
+        for file in files:
+            self.files.add(file.resolve())
+            self.stamps.add(_stamp(file))
+
+    def update(self, other: "Inputs") -> None:
+        self.files |= other.files
+        self.stamps |= other.stamps
+        self.tables |= other.tables
+
+    def has_file(self, file: Path) -> bool:
+        return file.resolve() in self.files or _stamp(file) in self.stamps
+
+    def has_table(self, file: Path, table: str) -> bool:
+        places = [place for place, name in self.tables.copy() if name == table.lower()]
+        return self.has_file(file) or any(is_same_file(file, place) for place in places)
+
+    def forget(self, file: Path, table: str | None = None) -> None:
+        """Drop the record of a file, or of one table in it, that something else has taken the place of."""
+        if table is not None:
+            self.tables.discard((file, table.lower()))
+            return
+        self.files.discard(file)
+        self.tables -= {(place, name) for place, name in self.tables.copy() if place == file}
+
+
+# What data was read from, and what rules were read from. Newer rules may replace the rules among the latter.
+DATA_INPUTS = Inputs()
+RULE_INPUTS = Inputs()
+# The column names of each source. They tell its file when pandas, say, has read it.
+SOURCE_COLUMNS: set[frozenset[str]] = set()
+
+
+def remember_inputs(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """Protect what `relation` reads from being overwritten, and return it. Call it on every source."""
+    if has_sides(relation.columns):
+        RULE_INPUTS.update(inputs_of(relation))
+    else:
+        DATA_INPUTS.update(inputs_of(relation))
+        SOURCE_COLUMNS.add(frozenset(name.lower() for name in relation.columns))
+    return relation
+
+
+def has_sides(columns: Iterable[str]) -> bool:
+    """Whether these are the columns of a rule table."""
+    return {"antecedent", "consequent"} <= {name.lower() for name in columns}
+
+
+def inputs_of(relation: duckdb.DuckDBPyRelation) -> Inputs:
+    """What the relation's query reads, also through views and table macros."""
+    catalog = _Catalog(connection_for(None, relation))
+    inputs = Inputs()
+    followed: set[_Entry] = set()
+    queries: list[tuple[str, str | None]] = [(relation.sql_query(), None)]
+    while queries:
+        query, database = queries.pop()
+        for reference in set(_references(query)):
+            inputs.add_files(catalog.files(reference))
+            for entry in catalog.entries(reference, database):
+                if entry.path and entry.schema == "main" and not reference.is_call:
+                    inputs.tables.add((Path(entry.path).resolve(), entry.name.lower()))
+                if entry.definition and entry not in followed:
+                    followed.add(entry)
+                    queries.append((entry.definition, entry.database))
+    return inputs
+
+
+def is_same_file(one: str | os.PathLike[str], other: str | os.PathLike[str]) -> bool:
+    """Whether both exist, and are names of one file."""
+    return os.path.exists(one) and os.path.exists(other) and os.path.samefile(one, other)
+
+
+def matching_files(path: str | os.PathLike[str]) -> list[Path]:
+    """The file of that name, or else the files that match it as a glob."""
+    name = os.path.expanduser(path)
+    if os.path.exists(name):
+        return [Path(name)]
+    return [Path(match) for match in sorted(glob.glob(name, recursive=True)) if os.path.isfile(match)]
+
+
+class _Reference(NamedTuple):
+    """A name or a string in a FROM clause, cut at its dots."""
+
+    parts: tuple[str, ...]
+    is_call: bool = False
+    is_string: bool = False
+
+
+class _Entry(NamedTuple):
+    """A table, a view or a macro."""
+
+    name: str
+    schema: str
+    database: str
+    path: str | None
+    definition: str | None
+    in_search_path: bool
+
+
+def _references(query: str) -> Iterator[_Reference]:
+    """Yield what stands in the place of a table, and the strings and names passed to table functions.
+
+    >>> [each.parts for each in _references("select a from shop.sales s, 'x.csv' where b = 'y.csv'")]
+    [('shop', 'sales'), ('x', 'csv')]
+    """
+    among_tables = [False]  # for each open parenthesis
+    previous = ""
+    for token in _TOKEN.finditer(query):
+        word = token[0].lower()
+        if word.startswith(("--", "/*")):
+            continue
+        if word == "(":
+            among_tables.append(among_tables[-1])
+        elif word == ")":
+            among_tables = among_tables[:-1] or [False]
+        elif word in _STARTS_TABLES or word in _ENDS_TABLES:
+            among_tables[-1] = word in _STARTS_TABLES
+        elif among_tables[-1] and token["text"]:
+            yield _Reference(tuple(token["text"].replace("''", "'").split(".")), is_string=True)
+        elif among_tables[-1] and token["name"] and previous in (*_STARTS_TABLES, "(", ","):
+            following = query[token.end() : token.end() + 8].lstrip()
+            if not following.startswith(("=", ":=")):  # which follow the name of an argument
+                parts = tuple(map(_unquoted, re.findall(_PART, token["name"])))
+                yield _Reference(parts, is_call=following.startswith("("))
+        previous = word
+
+
+def _unquoted(name: str) -> str:
+    return name[1:-1].replace('""', '"') if name.startswith('"') else name
+
+
+class _Catalog:
+    """Finds what references mean on a connection. It lists views and macros, which is slow, only at need."""
+
+    def __init__(self, con: duckdb.DuckDBPyConnection) -> None:
+        self._con = con
+        self._entries: dict[str, list[_Entry]] = {}
+        self._folders: list[str] | None = None
+
+    def entries(self, reference: _Reference, home: str | None) -> list[_Entry]:
+        """What a reference names, in a query or in a view that is stored in the database `home`."""
+        name = reference.parts[-1].lower()
+        if name.startswith(_IN_MEMORY) or (reference.is_call and _BUILT_IN.fullmatch(name)):
+            return []
+        if reference.is_call:
+            return self._matches("function", reference, home)
+        if reference.is_string and not re.fullmatch(r"\w[\w ]*", name):
+            return []
+        return self._matches("table", reference, home) or self._matches("view", reference, home)
+
+    def files(self, reference: _Reference) -> list[Path]:
+        name = ".".join(reference.parts).removeprefix("file://")
+        if reference.is_call or name.startswith(_IN_MEMORY) or "\0" in name:
+            return []
+        # A string such as '*' is an argument of some other kind.
+        if not re.search(r"[^.]\.\w|[/\\]", name) and not (reference.is_string and os.path.isfile(name)):
+            return []
+        if self._folders is None:
+            [(setting,)] = self._con.sql("select system.main.current_setting('file_search_path')").fetchall()
+            self._folders = setting.split(",") if setting else []
+        patterns = [name, *(os.path.join(folder, name) for folder in self._folders)]
+        found = [path for pattern in patterns for path in matching_files(pattern)]
+        return [file for file in found if file.is_file()]
+
+    def _matches(self, kind: str, reference: _Reference, home: str | None) -> list[_Entry]:
+        if kind not in self._entries:
+            query = _CATALOG.format(kind=kind, definition=_DEFINITIONS[kind])
+            self._entries[kind] = [_Entry(*row) for row in self._con.sql(query).fetchall()]
+        *qualifiers, name = (part.lower() for part in reference.parts)
+        named = [entry for entry in self._entries[kind] if entry.name.lower() == name]
+        if qualifiers:
+            return [each for each in named if set(qualifiers) <= {each.database.lower(), each.schema.lower()}]
+        return [each for each in named if each.in_search_path or each.database == home]
+
+
+def _stamp(file: Path) -> tuple[int, int, int]:
+    """The same under every name of a file. The time tells it from a later file with the same inode."""
+    status = file.stat()
+    return status.st_dev, status.st_ino, status.st_mtime_ns
