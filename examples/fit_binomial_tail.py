@@ -2,7 +2,7 @@
 
 With s = size + 1, u = (2k - s) / s and v = sign(u) * sqrt(s * ((1+u) ln(1+u) + (1-u) ln(1-u))),
 P(X < k) = Phi(v * (1 + g)) for a small g that is smooth in w = u^2 and r = 1 / s. This script
-prints the body of `rulesql.measures.tails.normal_correction`, a least-squares polynomial for g.
+prints the body of `rulesql.measures.tails.binomial.normal_correction`, a least-squares polynomial for g.
 
     python examples/fit_binomial_tail.py
 """
@@ -11,7 +11,7 @@ from math import comb, isqrt
 
 import mpmath as mp
 
-from rulesql.measures.tails import CENTRE, TABLE_SIZE
+from rulesql.measures.tails.binomial import CENTRE, TABLE_SIZE
 
 DEGREES = (9, 5, 2)  # in w, of the polynomials that multiply r, r^2 and r^3
 mp.mp.dps = 50

@@ -1,10 +1,10 @@
-"""Fit the rational functions behind the tails in plain SQL, and print rulesql/measures/plain_fits.py.
+"""Fit the rational functions behind the tails in plain SQL, and print rulesql/measures/tails/plain_fits.py.
 
 A tail is an exponential, which is known in closed form, times a factor that varies slowly with the
 distance x from the mean, in standard deviations, and with the size of the distribution. The
 factor is an integral, and is fitted here by a ratio of two polynomials in those two variables.
 
-    python examples/fit_plain_tails.py > rulesql/measures/plain_fits.py
+    python examples/fit_plain_tails.py > rulesql/measures/tails/plain_fits.py
 """
 
 import sys

@@ -5,6 +5,8 @@ from functools import cache
 from types import FunctionType
 from typing import Any
 
+from rulesql.measures.registry import REGISTRY
+
 
 @cache
 def functions_in(function: Callable[..., Any]) -> tuple[Callable[..., Any], ...]:
@@ -14,11 +16,6 @@ def functions_in(function: Callable[..., Any]) -> tuple[Callable[..., Any], ...]
     return tuple(dict.fromkeys([function, *reached]))
 
 
-def needs_a_tail(formula: Callable[..., float]) -> bool:
-    """Whether a formula calls for a distribution's tail, which SQL engines lack."""
-    return any(function.__module__.endswith("tails") for function in functions_in(formula))
-
-
 def is_costly(formula: Callable[..., float]) -> bool:
-    """Whether a formula needs a tail or a logarithm, and so runs faster compiled than as SQL."""
-    return needs_a_tail(formula) or any("log" in each.__code__.co_names for each in functions_in(formula))
+    """`Measure.is_costly`, by the measure's formula."""
+    return REGISTRY[formula.__name__].is_costly

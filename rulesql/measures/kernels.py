@@ -15,7 +15,7 @@ import numpy as np
 from rulesql.errors import InputError
 from rulesql.measures.arithmetic import RULE_OF_COUNTS, is_possible
 from rulesql.measures.calls import functions_in
-from rulesql.measures.registry import COUNTS, DEFAULT_OMEGA, REGISTRY, Measure
+from rulesql.measures.registry import COUNTS, DEFAULT_OMEGA, Measure
 
 Loop = Callable[..., tuple[int, int]]
 
@@ -50,9 +50,9 @@ def score(
     name = measure.name
     if "numba" not in sys.modules and _is_small_job(name, four[0]):
         with np.errstate(all="ignore"):
-            refused, nulls = plain_loop(name)(*four, omega, scores)
+            refused, nulls = plain_loop(measure)(*four, omega, scores)
     else:
-        refused, nulls = compiled_loop(name, four[0].dtype)(*four, omega, scores)
+        refused, nulls = compiled_loop(measure, four[0].dtype)(*four, omega, scores)
     if refused < 0:
         return scores, nulls
     if not 1 <= (weight := omega[refused % len(omega)]) < np.inf:
@@ -72,9 +72,10 @@ def _is_small_job(name: str, n: np.ndarray) -> bool:
 
 
 @cache
-def plain_loop(name: str) -> Loop:
+def plain_loop(measure: Measure) -> Loop:
     """The loop of one measure. It returns the first row that it refuses, or -1, and the number of NaN."""
-    formula, takes_omega = REGISTRY[name].formula, REGISTRY[name].takes_omega
+    formula = measure.formula
+    takes_omega = measure.takes_omega
 
     def loop(ns: Any, n_as: Any, n_bs: Any, n_abs: Any, omegas: Any, scores: Any) -> tuple[int, int]:
         nulls = 0
@@ -94,17 +95,17 @@ def plain_loop(name: str) -> Loop:
 
 
 @cache
-def compiled_loop(name: str, dtype: np.dtype) -> Loop:
+def compiled_loop(measure: Measure, dtype: np.dtype) -> Loop:
     """`plain_loop`, compiled for counts of one type."""
     from numba import from_dtype, types
 
     from rulesql.runtime.jit import kernel
 
-    loop = plain_loop(name)
-    functions = (*functions_in(is_possible), *functions_in(REGISTRY[name].formula))
+    loop = plain_loop(measure)
+    functions = (*functions_in(is_possible), *functions_in(measure.formula))
     # numba files its cache under this name, and by itself would notice a change to this file alone.
     sources = b"".join(Path(file).read_bytes() for file in sorted(set(map(inspect.getfile, functions))))
-    loop.__qualname__ = f"{name}_{dtype}_{zlib.crc32(sources):08x}"
+    loop.__qualname__ = f"{measure.name}_{dtype}_{zlib.crc32(sources):08x}"
     counts, omegas = (types.Array(each, 1, "C", readonly=True) for each in (from_dtype(dtype), types.float64))
     with _compiling:
         for function in functions:

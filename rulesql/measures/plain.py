@@ -1,15 +1,13 @@
 """Each measure in SQL that needs nothing but arithmetic, for engines that cannot call Python."""
 
 from collections.abc import Sequence
-from functools import cache
 from math import inf
 
 from rulesql.errors import InputError
-from rulesql.measures import more_tails, plain_tails, tails
 from rulesql.measures.arithmetic import is_possible
-from rulesql.measures.calls import functions_in
 from rulesql.measures.registry import COUNTS, DEFAULT_OMEGA, REGISTRY, Measure
 from rulesql.measures.sql import DUCKDB, Syntax, Term, expression, impossible_counts
+from rulesql.measures.tails import plain as plain_tails
 
 RULE_OF_OMEGA = "omega must be finite and at least 1"
 _PLAIN_TAILS = {
@@ -22,22 +20,11 @@ _PLAIN_TAILS = {
         plain_tails.poisson_from,
     )
 }
-_COMPILED = (tails.__name__, more_tails.__name__)
 
 
-@cache
 def has_plain_form(name: str) -> bool:
-    """Whether every tail that the measure calls has a body in `plain_tails`."""
-    steps = functions_in(REGISTRY[name].formula)
-    called = {
-        callee.__name__
-        for step in steps
-        for callee in steps
-        if callee.__module__ in _COMPILED
-        and step.__module__ not in _COMPILED
-        and callee.__name__ in step.__code__.co_names
-    }
-    return called <= _PLAIN_TAILS.keys()
+    """Whether every tail that the measure calls has a body in `tails.plain`."""
+    return REGISTRY[name].has_plain_form
 
 
 def plain_measures() -> list[Measure]:

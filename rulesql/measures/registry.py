@@ -4,6 +4,7 @@ import difflib
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from typing import Any, Literal, TypeVar
 
 from rulesql.errors import InputError
@@ -15,7 +16,7 @@ DEFAULT_OMEGA = 2
 Formula = TypeVar("Formula", bound=Callable[..., float])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Measure:
     """A score of a rule's four counts.
 
@@ -27,6 +28,9 @@ class Measure:
         deviation: What the rule is compared with, in the classification of Blanchard et al.
         nature: Whether the value changes (statistical) or not when all counts are multiplied.
         higher_is_better: The direction of a ranking.
+        is_costly: Whether the formula needs a tail or a logarithm, and so runs faster compiled than as SQL.
+        has_short_form: Whether `(n_a, n_ab)` may stand for the four counts, as the other two play no part.
+        has_plain_form: Whether it can be written in SQL for engines that cannot call Python.
     """
 
     formula: Callable[..., float]
@@ -35,6 +39,9 @@ class Measure:
     deviation: Literal["equilibrium", "independence"] | None = None
     nature: Literal["descriptive", "statistical"] = "descriptive"
     higher_is_better: bool = True
+    is_costly: bool = False
+    has_short_form: bool = False
+    has_plain_form: bool = True
 
     @property
     def name(self) -> str:
@@ -55,12 +62,17 @@ class Measure:
         return "omega" in self.parameters
 
     @property
-    def has_short_form(self) -> bool:
-        """Whether `(n_a, n_ab)` may stand for the four counts, because the other two play no part."""
-        return self.name in ("ipee", "ipee_log10_p")
+    def rank_key(self) -> "Measure":
+        """What to sort by: a measure with the exact order of this one, which never rounds to a bound.
+
+        It has its own `higher_is_better`, and is this measure itself if that never does. A key that is
+        not in the registry has no SQL function: `kernels.score` computes it.
+        """
+        return _RANK_KEYS.get(self, self)
 
 
 REGISTRY: dict[str, Measure] = {}
+_RANK_KEYS: dict[Measure, Measure] = {}
 
 
 def measure(**facts: Any) -> Callable[[Formula], Formula]:
@@ -68,6 +80,23 @@ def measure(**facts: Any) -> Callable[[Formula], Formula]:
 
     def enter(formula: Formula) -> Formula:
         REGISTRY[formula.__name__] = Measure(formula, **facts)
+        return formula
+
+    return enter
+
+
+def ranks(*measured: Callable[..., float]) -> Callable[[Formula], Formula]:
+    """Make the decorated formula the `rank_key` of the measures with these formulas.
+
+    Unless it is a measure itself, its higher values are the better ones.
+    """
+
+    def enter(formula: Formula) -> Formula:
+        key = REGISTRY.get(formula.__name__)
+        if key is None:
+            key = Measure(formula, (-inf, inf), "rulesql", is_costly=True, has_plain_form=False)
+        for each in measured:
+            _RANK_KEYS[REGISTRY[each.__name__]] = key
         return formula
 
     return enter

@@ -49,7 +49,7 @@ def test_every_form_is_exact_and_in_range(con, measure):
 
     uncompiled = np.empty(len(tables))
     with np.errstate(all="ignore"):
-        kernels.plain_loop(name)(*columns, np.array([2.0]), uncompiled)
+        kernels.plain_loop(measure)(*columns, np.array([2.0]), uncompiled)
     assert uncompiled == pytest.approx(computed, rel=1e-12, abs=1e-15, nan_ok=True)
 
     values = f"from (values {', '.join(map(str, tables))}) as t(n, n_a, n_b, n_ab)"
@@ -84,7 +84,7 @@ def test_the_fitted_correction_comes_from_its_script(request):
     printed = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
     fitted = {}
     exec(f"def correction(w, r):\n{printed}", fitted)
-    assert tails.normal_correction(0.2, 1 / 300) == pytest.approx(
+    assert tails.binomial.normal_correction(0.2, 1 / 300) == pytest.approx(
         fitted["correction"](0.2, 1 / 300), rel=1e-13
     )
 

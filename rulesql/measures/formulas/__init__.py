@@ -11,6 +11,6 @@ A formula is a plain function of floats. numba compiles it for DuckDB and NumPy,
 an `x` that is 0 whenever `y` is; where the result can be infinite, write `ratio(x, y)`.
 """
 
-from rulesql.measures.formulas import association, equilibrium, independence, information, overlap
+from rulesql.measures.formulas import association, equilibrium, independence, information, overlap, rank_keys
 
-__all__ = ["association", "equilibrium", "independence", "information", "overlap"]
+__all__ = ["association", "equilibrium", "independence", "information", "overlap", "rank_keys"]

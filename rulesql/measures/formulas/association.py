@@ -9,9 +9,8 @@ from math import inf, log, sqrt
 from rulesql.measures.arithmetic import ratio
 from rulesql.measures.formulas.independence import chi_squared, lift
 from rulesql.measures.formulas.sources import ARULES, ARULES_CODE, MLXTEND
-from rulesql.measures.more_tails import hypergeometric_99th, normal_above
 from rulesql.measures.registry import measure
-from rulesql.measures.tails import hypergeometric_from
+from rulesql.measures.tails import hypergeometric_99th, hypergeometric_from, normal_above
 
 _DESCRIPTIVE = {"deviation": "independence", "source": ARULES}
 _STATISTICAL = {**_DESCRIPTIVE, "nature": "statistical"}
@@ -56,7 +55,7 @@ def relative_risk(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     return ratio(n_ab * (n - n_a), n_a * (n_b - n_ab))
 
 
-@measure(range=(-inf, inf), **_STATISTICAL | {"source": ARULES_CODE})
+@measure(range=(-inf, inf), is_costly=True, **_STATISTICAL | {"source": ARULES_CODE})
 def importance(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The base-10 logarithm of relative risk, with one basket added to each cell of the table."""
     return log((n_ab + 1) * (n - n_a + 2) / ((n_a + 2) * (n_b - n_ab + 1))) / log(10)
@@ -114,19 +113,20 @@ def goodman_kruskal_lambda(n: float, n_a: float, n_b: float, n_ab: float) -> flo
     return 1 - wrong / min(n_b, n - n_b)
 
 
-@measure(range=(0, 1), higher_is_better=False, **_STATISTICAL)
+@measure(range=(0, 1), higher_is_better=False, is_costly=True, **_STATISTICAL)
 def chi_squared_p(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The approximate chance that independent sides would be so linked, either way. Lower is better."""
     return 2 * normal_above(sqrt(chi_squared(n, n_a, n_b, n_ab)))
 
 
-@measure(range=(0, 1), **_STATISTICAL)
+@measure(range=(0, 1), is_costly=True, has_plain_form=False, **_STATISTICAL)
 def hyper_confidence(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The chance that independent sides would meet less often: 1 less Fisher's p-value."""
-    return hypergeometric_from(n, n_a, n - n_b, n_a - n_ab + 1)
+    rarer = min(n_a, n_b)
+    return hypergeometric_from(n, rarer, n - max(n_a, n_b), rarer - n_ab + 1)
 
 
-@measure(range=(0, inf), **_STATISTICAL)
+@measure(range=(0, inf), is_costly=True, has_plain_form=False, **_STATISTICAL)
 def hyper_lift(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """Examples over the count that independent sides pass once in 100 times at most. Above 1 is telling."""
     return ratio(n_ab, hypergeometric_99th(n, n_a, n_b))

@@ -26,7 +26,14 @@ def confidence(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     return n_ab / n_a
 
 
-@measure(range=(0, 1), deviation="equilibrium", nature="statistical", source=BLANCHARD)
+@measure(
+    range=(0, 1),
+    deviation="equilibrium",
+    nature="statistical",
+    source=BLANCHARD,
+    is_costly=True,
+    has_short_form=True,
+)
 def ipee(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The chance that coin tosses would give more counter-examples than the rule has.
 
@@ -36,7 +43,13 @@ def ipee(n: float, n_a: float, n_b: float, n_ab: float) -> float:
 
 
 @measure(
-    range=(-inf, 0), deviation="equilibrium", nature="statistical", higher_is_better=False, source=BLANCHARD
+    range=(-inf, 0),
+    deviation="equilibrium",
+    nature="statistical",
+    higher_is_better=False,
+    source=BLANCHARD,
+    is_costly=True,
+    has_short_form=True,
 )
 def ipee_log10_p(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The base-10 logarithm of 1 - IPEE. It still orders rules after IPEE has rounded to 1."""
@@ -53,7 +66,7 @@ def certainty(examples: float, against: float, omega: float) -> float:
     return 1 - exp(max(omega * log(max(1 - t, 1e-300)), -40.0))  # PostgreSQL raises on underflow
 
 
-@measure(range=(0, 1), deviation="equilibrium", source=f"Gras, as defined in {BLANCHARD}")
+@measure(range=(0, 1), deviation="equilibrium", source=f"Gras, as defined in {BLANCHARD}", is_costly=True)
 def inclusion(n: float, n_a: float, n_b: float, n_ab: float, omega: float) -> float:
     """How nearly both the rule and its contrapositive hold without exception.
 
@@ -67,7 +80,7 @@ def inclusion(n: float, n_a: float, n_b: float, n_ab: float, omega: float) -> fl
     return sqrt(sqrt(both)) if omega == 2 else both ** (1 / (2 * omega))
 
 
-@measure(range=(0, 1), deviation="equilibrium", nature="statistical", source=BLANCHARD)
+@measure(range=(0, 1), deviation="equilibrium", nature="statistical", source=BLANCHARD, is_costly=True)
 def ip3e(n: float, n_a: float, n_b: float, n_ab: float, omega: float) -> float:
     """IPEE tempered by inclusion, so that it still tells rules apart on large data.
 

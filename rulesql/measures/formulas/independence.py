@@ -60,7 +60,7 @@ def doubt_removed(hits: float, cases: float, marked: float, n: float, gain: floa
     return min((divergence / cases + gain * log(marked / (n - marked))) / entropy(marked, n - marked), 1.0)
 
 
-@measure(range=(0, 1), source=_SECOND_HAND, **_DESCRIPTIVE)
+@measure(range=(0, 1), source=_SECOND_HAND, is_costly=True, **_DESCRIPTIVE)
 def tic(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The share of the doubt about their conclusions that the rule and its contrapositive remove."""
     not_b = n - n_b
@@ -79,19 +79,19 @@ def implication_index(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     return (0 - excess(n, n_a, n_b, n_ab)) / sqrt(n * n_a * (n - n_b))
 
 
-@measure(range=(0, 1), source=CLASSIFIED, **_STATISTICAL)
+@measure(range=(0, 1), source=CLASSIFIED, is_costly=True, **_STATISTICAL)
 def implication_intensity(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The chance that independent sides would give more counter-examples than the rule has."""
     return nan if n == 0 else poisson_from(n_a - n_ab + 1, n_a * (n - n_b) / n)
 
 
-@measure(range=(0, 1), source=f"Gras and others, as described in {BLANCHARD}", **_STATISTICAL)
+@measure(range=(0, 1), source=f"Gras and others, as described in {BLANCHARD}", is_costly=True, **_STATISTICAL)
 def entropic_intensity(n: float, n_a: float, n_b: float, n_ab: float, omega: float) -> float:
     """Implication intensity tempered by inclusion, so that it still tells rules apart on large data."""
     return sqrt(implication_intensity(n, n_a, n_b, n_ab) * inclusion(n, n_a, n_b, n_ab, omega))
 
 
-@measure(range=(0, 1), source=_SECOND_HAND, **_STATISTICAL)
+@measure(range=(0, 1), source=_SECOND_HAND, is_costly=True, **_STATISTICAL)
 def likelihood_of_link(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The chance that independent sides would give fewer examples than the rule has."""
     return nan if n == 0 else poisson_below(n_ab, n_a * n_b / n)
@@ -121,7 +121,14 @@ def chi_squared(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     return n * phi(n, n_a, n_b, n_ab) ** 2
 
 
-@measure(range=(0, 1), higher_is_better=False, source=ARULES_CODE, **_STATISTICAL)
+@measure(
+    range=(0, 1),
+    higher_is_better=False,
+    source=ARULES_CODE,
+    is_costly=True,
+    has_plain_form=False,
+    **_STATISTICAL,
+)
 def fisher_p(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The chance that independent sides would meet at least this often. Lower is better."""
     return hypergeometric_from(n, n_a, n_b, n_ab)

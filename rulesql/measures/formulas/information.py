@@ -20,7 +20,7 @@ def evidence(cell: float, row: float, column: float, n: float) -> float:
     return cell * log(cell * n / (row * column)) if cell > 0 else 0.0
 
 
-@measure(range=(0, exp(-1)), **_DESCRIPTIVE)
+@measure(range=(0, exp(-1)), is_costly=True, **_DESCRIPTIVE)
 def j_measure(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """What seeing the antecedent tells about the consequent, in nats, times the antecedent's support."""
     return max(evidence(n_ab, n_a, n_b, n) + evidence(n_a - n_ab, n_a, n - n_b, n), 0.0) / n
@@ -43,7 +43,7 @@ def doubt_left(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     return (doubt(n_ab, n_a - n_ab) + doubt(n_b - n_ab, n - n_a - n_b + n_ab)) / doubt(n_b, n - n_b)
 
 
-@measure(range=(0, 1), **_DESCRIPTIVE)
+@measure(range=(0, 1), is_costly=True, **_DESCRIPTIVE)
 def mutual_information(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The information that the two sides share, as a part of the smaller of their entropies."""
     if min(n_a, n - n_a, n_b, n - n_b) == 0:

@@ -13,7 +13,7 @@ from operator import truediv
 from typing import Any
 
 from rulesql.measures.arithmetic import deviance
-from rulesql.measures.plain_fits import BINOMIAL, POISSON_BELOW, POISSON_FROM, STIRLING
+from rulesql.measures.tails.plain_fits import BINOMIAL, POISSON_BELOW, POISSON_FROM, STIRLING
 
 _FAR = 10  # standard deviations past which a binomial tail is under 1e-21
 _DEEPEST_DROP = 600  # PostgreSQL raises an error on underflow
