@@ -1,14 +1,11 @@
 """A formula as a loop over arrays of counts."""
 
-import inspect
 import sys
 import threading
-import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -16,6 +13,9 @@ from rulesql.errors import InputError
 from rulesql.measures.arithmetic import RULE_OF_COUNTS, is_possible
 from rulesql.measures.calls import functions_in
 from rulesql.measures.registry import COUNTS, DEFAULT_OMEGA, Measure
+
+if TYPE_CHECKING:
+    from numba.core.dispatcher import Dispatcher
 
 Loop = Callable[..., tuple[int, int]]
 
@@ -55,7 +55,8 @@ def score(
         refused, nulls = compiled_loop(measure, four[0].dtype)(*four, omega, scores)
     if refused < 0:
         return scores, nulls
-    if not 1 <= (weight := omega[refused % len(omega)]) < np.inf:
+    weight = omega[refused if len(omega) > 1 else 0]
+    if not 1 <= weight < np.inf:
         raise InputError(f"{name}: omega must be finite and at least 1, not {weight:g}")
     names = COUNTS if len(counts) == 4 else ("n_a", "n_ab")
     given = ", ".join(f"{count}={column[refused]:.16g}" for count, column in zip(names, counts, strict=True))
@@ -77,10 +78,20 @@ def plain_loop(measure: Measure) -> Loop:
     formula = measure.formula
     takes_omega = measure.takes_omega
 
-    def loop(ns: Any, n_as: Any, n_bs: Any, n_abs: Any, omegas: Any, scores: Any) -> tuple[int, int]:
+    def loop(
+        ns: np.ndarray,
+        n_as: np.ndarray,
+        n_bs: np.ndarray,
+        n_abs: np.ndarray,
+        omegas: np.ndarray,
+        scores: np.ndarray,
+    ) -> tuple[int, int]:
         nulls = 0
         for i in range(len(scores)):
-            n, n_a, n_b, n_ab = ns[i] * 1.0, n_as[i] * 1.0, n_bs[i] * 1.0, n_abs[i] * 1.0
+            n = np.float64(ns[i])
+            n_a = np.float64(n_as[i])
+            n_b = np.float64(n_bs[i])
+            n_ab = np.float64(n_abs[i])
             omega = omegas[i if len(omegas) > 1 else 0] if takes_omega else DEFAULT_OMEGA
             if is_possible(n, n_a, n_b, n_ab) and 1 <= omega < np.inf:
                 scores[i] = formula(n, n_a, n_b, n_ab, omega) if takes_omega else formula(n, n_a, n_b, n_ab)
@@ -91,6 +102,7 @@ def plain_loop(measure: Measure) -> Loop:
             nulls += np.isnan(scores[i])
         return -1, int(nulls)
 
+    loop.__name__ = loop.__qualname__ = measure.name  # numba names its symbols and files after this
     return loop
 
 
@@ -101,23 +113,19 @@ def compiled_loop(measure: Measure, dtype: np.dtype) -> Loop:
 
     from rulesql.runtime.jit import kernel
 
-    loop = plain_loop(measure)
-    functions = (*functions_in(is_possible), *functions_in(measure.formula))
-    # numba files its cache under this name, and by itself would notice a change to this file alone.
-    sources = b"".join(Path(file).read_bytes() for file in sorted(set(map(inspect.getfile, functions))))
-    loop.__qualname__ = f"{measure.name}_{dtype}_{zlib.crc32(sources):08x}"
-    counts, omegas = (types.Array(each, 1, "C", readonly=True) for each in (from_dtype(dtype), types.float64))
+    counts = types.Array(from_dtype(dtype), 1, "C", readonly=True)
+    omegas = types.Array(types.float64, 1, "C", readonly=True)
     with _compiling:
-        for function in functions:
+        for function in (*functions_in(is_possible), *functions_in(measure.formula)):
             _admit(function)
-        compiled: Any = kernel(loop)
-        compiled.compile((*[counts] * 4, omegas, types.float64[::1]))
-        compiled.disable_compile()
+        compiled = cast("Dispatcher", kernel(plain_loop(measure)))
+        compiled.compile((counts, counts, counts, counts, omegas, types.float64[::1]))
+        compiled.disable_compile()  # so that writable arrays are served by the same code
     return compiled
 
 
 @cache
-def _admit(function: Callable[..., Any]) -> None:
+def _admit(function: Callable[..., object]) -> None:
     """Let compiled code call a plain function."""
     from numba.extending import register_jitable
 

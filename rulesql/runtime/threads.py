@@ -3,7 +3,7 @@
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,7 +14,10 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.1
-_FINISHED = object()
+
+
+class _Finished:
+    """What a worker sends after the last result of a job."""
 
 
 def stream(
@@ -27,7 +30,7 @@ def stream(
     """
     stop = np.zeros(1, np.uint8)
     waiting = iter(enumerate(jobs))
-    results: queue.Queue[tuple[int, Any]] = queue.Queue(2 * threads)
+    results: queue.Queue[tuple[int, Result | BaseException | _Finished]] = queue.Queue(2 * threads)
 
     def worker() -> None:
         for index, job in waiting:
@@ -41,7 +44,7 @@ def stream(
                 return
             if stop[0]:
                 return
-            results.put((index, _FINISHED))
+            results.put((index, _Finished()))
 
     workers = [threading.Thread(target=worker, daemon=True) for _ in range(min(threads, len(jobs)))]
     try:
@@ -58,7 +61,7 @@ def stream(
                     continue
                 if isinstance(result, BaseException):
                     raise result
-                if result is _FINISHED:
+                if isinstance(result, _Finished):
                     finished += 1
                 else:
                     yield index, result

@@ -27,8 +27,8 @@ print("numba.np.linalg" in sys.modules)
 
 
 def uncached_kernel():
-    """A new function that passes for one of ours. With no file, numba cannot cache it."""
-    names = {"__name__": "rulesql.example"}
+    """A new function with no file, which numba cannot cache."""
+    names = {"__name__": "example"}
     exec("def double(x): return 2 * x", names)
     return kernel(names["double"])
 

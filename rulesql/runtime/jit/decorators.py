@@ -1,41 +1,50 @@
-"""The kinds of compiled function."""
+"""The kinds of compiled function.
 
-from collections.abc import Callable
-from contextlib import suppress
+Each is compiled on first use, runs without the GIL and with IEEE division, and is cached on disk.
+"""
+
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
 import numba
 
-from rulesql.runtime.jit.cache import QuickCache
+from rulesql.runtime.jit.cache import keep_on_disk
+from rulesql.runtime.jit.first_run import watch
+from rulesql.runtime.private import jit_options
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+Function = TypeVar("Function", bound=Callable[..., object])
 
 
-def kernel(function: Function, **options: Any) -> Function:
-    """Compile `function` on first use: without the GIL, with IEEE division, and cached on disk."""
-    compiled: Any = numba.njit(**_OPTIONS, **options)(function)
-    with suppress(RuntimeError):  # numba found no writable folder for its cache
-        compiled._cache = QuickCache(function)  # as `cache=True` does with numba's own class
-    return cast(Function, compiled)
+def kernel(function: Function) -> Function:
+    """A compiled function that Python may call."""
+    return _compiled(function, jit_options(counts_references=True, called_from_python=True))
 
 
 def lean_kernel(function: Function) -> Function:
     """A `kernel` that creates no array, and so can skip numba's atomic counting of references."""
-    return kernel(function, _nrt=False)
+    return _compiled(function, jit_options(counts_references=False, called_from_python=True))
 
 
 def step(function: Function) -> Function:
     """A `lean_kernel` that only kernels call. It is inlined, and needs no wrapper for Python."""
-    return kernel(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+    options = jit_options(counts_references=False, called_from_python=False)
+    return _compiled(function, {**options, "forceinline": True})
 
 
 def subroutine(function: Function) -> Function:
     """A `kernel` that only kernels call, which compiles sooner without a wrapper for Python."""
-    return kernel(function, no_cpython_wrapper=True)
+    return _compiled(function, jit_options(counts_references=True, called_from_python=False))
 
 
 def inlined(function: Function) -> Function:
     """A long `subroutine` with one caller. It is written into that caller, and so is optimised just once."""
-    return kernel(function, inline="always")
+    options = jit_options(counts_references=True, called_from_python=True)
+    return _compiled(function, {**options, "inline": "always"})
+
+
+def _compiled(function: Function, options: Mapping[str, Any]) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
+        keep_on_disk(dispatcher)
+        watch(dispatcher)
+    return cast(Function, dispatcher)
