@@ -1,6 +1,16 @@
 -- The fields of each line of the file $path, from line $skip + 1 on.
 -- Lines differ in length, which read_csv refuses, so it reads them whole and they are split here.
 -- $field and $quoted are regular expressions: any one field, and one that is all in quotes.
+-- ${line} is the part of `whole_line` that holds items, and ${is_basket} says whether it is a basket.
+with lines as (
+    select ${line} as line
+    from read_csv(
+        $path, auto_detect = false, header = false, skip = $skip, columns = {'whole_line': 'varchar'},
+        delim = chr(31) || chr(30), quote = '', escape = '', hive_partitioning = false, store_rejects = true
+    )
+    where ${is_basket}
+)
+
 select
     case
         when not contains(line, '"') then string_split(line, $delimiter)
@@ -13,8 +23,4 @@ select
             end
         )
     end as items
-from read_csv(
-    $path, auto_detect = false, header = false, skip = $skip, columns = {'line': 'varchar'},
-    delim = chr(31) || chr(30), quote = '', escape = '', hive_partitioning = false, store_rejects = true
-)
-where line is not null
+from lines

@@ -15,5 +15,7 @@ judged as (
 select
     bool_and(is_json) as all_json,
     json_group_structure(case when is_json then side::json end) as structure,
-    min(coalesce(side, '')) filter (where is_json is not true and not is_duckdb_list) as not_a_list
+    min(coalesce(side, '')) filter (where is_json is not true and not is_duckdb_list) as not_a_list,
+    -- JSON's structure does not say how wide a whole number is.
+    bool_or(regexp_matches(side, '[\[,:]\s*-?\d{19,}\s*[\],}]')) as has_long_numbers
 from judged

@@ -22,6 +22,9 @@ class FileOptions:
     )
     decimal: str | None = option(None, Kind.TEXT, "CHAR", "The decimal mark of numbers: '.' or ','.")
     skip: int | None = option(None, Kind.WHOLE, "N", "Lines to pass over at the top of the file.")
+    skip_columns: int | None = option(
+        None, Kind.WHOLE, "N", "Fields to pass over at the start of each line, such as a basket's id."
+    )
     sheet: str | None = option(None, Kind.TEXT, "NAME", "The sheet to read from a workbook.")
 
     def __post_init__(self) -> None:
@@ -33,12 +36,14 @@ class FileOptions:
             check_choice("decimal", self.decimal, [".", ","])
         if self.skip is not None:
             check_whole("skip", self.skip, 0)
+        if self.skip_columns is not None:
+            check_whole("skip_columns", self.skip_columns, 0, 1000)
         try:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:
             raise InputError(f"unknown encoding {self.encoding!r}; try utf-8, cp1252 or utf-16") from None
 
 
-def file_option(name: str) -> str:
+def file_option(name: str, function: str = "read_table") -> str:
     """Name an option in a message, for users of the command line and of Python alike."""
-    return f"--{name} ({name}= in read_table)"
+    return f"--{name.replace('_', '-')} ({name}= in {function})"

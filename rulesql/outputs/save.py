@@ -1,17 +1,31 @@
 """Write a relation to a CSV, Parquet or DuckDB file."""
 
 import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 
-from rulesql.errors import InputError, StorageError
-from rulesql.outputs.atomic import atomic_path, names_read, storage_errors, writable_file
+from rulesql.errors import InputError, StorageError, first_line
+from rulesql.outputs.atomic import atomic_path, storage_errors
+from rulesql.outputs.overwriting import (
+    check_file_is_no_input,
+    check_table_is_no_input,
+    forget_input,
+    writable_place,
+)
+from rulesql.outputs.parquet import write_parquet
 from rulesql.outputs.spreadsheet import write_csv
+from rulesql.outputs.storable import check_item_type
+from rulesql.runtime.connections import connection_for
+from rulesql.runtime.limits import within_memory
 from rulesql.runtime.sqltext import identifier
+from rulesql.runtime.typed import carrier_type
 from rulesql.sources import Source, open_database, open_source
-from rulesql.sources.databases import attached_as
-from rulesql.sources.files import DATABASES, PARQUET, data_suffix
+from rulesql.sources.databases import attachment, check_writable
+from rulesql.sources.formats import DATABASES, PARQUET, data_suffix
 
 
 def save(
@@ -27,28 +41,22 @@ def save(
         replace: Replace that table if it exists.
 
     Raises:
+        InputError: The format cannot hold the type of the items.
         StorageError: The file is an input or is locked, the table exists, or the disk is full.
             What was there is unchanged.
     """
-    con, relation = open_source(relation)
+    if not isinstance(relation, duckdb.DuckDBPyRelation):
+        _, relation = open_source(relation)
     check_destination(relation, path, table=table, replace=replace)
-    target = Path(path).expanduser()
-    if data_suffix(path) not in DATABASES:
+    with within_memory("save fewer rows"):
+        if data_suffix(path) in DATABASES:
+            _save_table(relation, path, table)
+            return
         with atomic_path(path) as scratch:
             if data_suffix(path) in PARQUET:
-                relation.write_parquet(str(scratch))
+                write_parquet(relation, scratch)
             else:
                 write_csv(relation, scratch)
-    elif not target.exists():
-        with atomic_path(path) as scratch, open_database(scratch) as database:
-            _copy(relation, database, table)
-            database.execute("checkpoint")
-    elif catalog := attached_as(con, target):
-        with storage_errors(path):
-            relation.query("_rulesql_saved", _create(identifier(catalog, "main", table)))
-    else:
-        with storage_errors(path), open_database(path) as database:
-            _copy(relation, database, table)
 
 
 def check_destination(
@@ -58,48 +66,85 @@ def check_destination(
     if data_suffix(path) not in DATABASES:
         if not os.fspath(path).lower().endswith((".csv", ".csv.gz", *PARQUET)):
             raise InputError(f"cannot tell the format of {path}; end its name in .csv, .parquet or .duckdb")
-        writable_file(path, names_read(origin))
+        check_file_is_no_input(origin, path)
         return
     if not table:
         raise InputError("table is empty; give a name such as rules")
-    target = writable_file(path)
-    if not target.exists():
+    if not writable_place(path).exists():
         return
-    con, _ = open_source(origin)
-    if attached_as(con, target):
-        exists = _has(con, target, table)
-        if exists and table.lower() in (name.rpartition(".")[2].lower() for name in names_read(origin)):
-            raise StorageError(
-                f"{table} in {path} is an input, and is never overwritten; choose another table"
-            )
-    else:
-        with open_database(path) as database:
-            exists = _has(database, target, table)
-    if exists and not replace:
+    with _database(origin, path) as (con, catalog):
+        existing = _existing_tables(con, catalog).get(table.lower())
+        if existing is None:
+            return
+        if existing == "view":
+            raise StorageError(f"{table} in {path} is a view; choose another name with table (--table)")
+        columns = con.table(identifier(catalog, "main", table)).columns
+    check_table_is_no_input(origin, path, table, columns)
+    if not replace:
         raise StorageError(
             f"{path} has a table {table}; choose another with table (--table), or give replace (--replace)"
         )
 
 
-def _has(con: duckdb.DuckDBPyConnection, file: Path, table: str) -> bool:
+def _save_table(relation: duckdb.DuckDBPyRelation, path: str | os.PathLike[str], table: str) -> None:
+    check_item_type(relation, ["variant", "geometry"], "A file that DuckDB 1.4 opens")
+    target = Path(path).expanduser().resolve()
+    if not target.exists():
+        with atomic_path(path) as scratch, _database(relation, scratch) as (con, catalog):
+            _create(_carried_to(con, relation), identifier(catalog, "main", table))
+            con.execute("checkpoint")
+        return
+    with storage_errors(path), _database(relation, path) as (con, catalog):
+        is_at_home = con is connection_for(None, relation)
+        try:
+            _create(
+                relation if is_at_home else _carried_to(con, relation), identifier(catalog, "main", table)
+            )
+        except duckdb.DependencyException as error:
+            raise StorageError(f"cannot replace {table} in {path}: {first_line(error)}") from error
+    forget_input(target, table)
+
+
+@contextmanager
+def _database(
+    relation: duckdb.DuckDBPyRelation, path: str | os.PathLike[str]
+) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
+    """Yield a connection that can write to the file, the relation's own if possible, and the file's name."""
+    own = connection_for(None, relation)
+    if attached := attachment(own, path):
+        check_writable(own, path)
+        yield own, attached.name
+        return
+    with open_database(path) as con:
+        [(catalog,)] = con.sql("select system.main.current_database()").fetchall()
+        yield con, catalog
+
+
+def _existing_tables(con: duckdb.DuckDBPyConnection, catalog: str) -> dict[str, str]:
+    """For each name in the main schema, in lower case, whether it is a table or a view."""
     query = """
-        from information_schema.tables
-        where table_catalog = ? and table_schema = 'main' and lower(table_name) = lower(?)
+        select database_name, schema_name, table_name, 'table' from system.main.duckdb_tables()
+        union all
+        select database_name, schema_name, view_name, 'view' from system.main.duckdb_views()
+        where not internal
     """
-    return len(con.sql(query, params=[attached_as(con, file), table])) > 0
+    rows = con.sql(query).fetchall()
+    return {
+        name.lower(): kind for database, schema, name, kind in rows if (database, schema) == (catalog, "main")
+    }
 
 
-def _copy(relation: duckdb.DuckDBPyRelation, database: duckdb.DuckDBPyConnection, table: str) -> None:
-    """Stream the rows to another connection, and restore the types that Arrow does not have."""
-    with relation.to_arrow_reader() as reader:
-        rows = database.from_arrow(reader)
-        columns = (
-            f"{identifier(name)}::{kind} as {identifier(name)}"
-            for name, kind in zip(rows.columns, relation.types, strict=True)
-        )
-        rows.select(", ".join(columns)).query("_rulesql_saved", _create(identifier(table)))
+def _carried_to(con: duckdb.DuckDBPyConnection, relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """A stream of the rows on another connection, with the types that Arrow does not have restored."""
+    outgoing = []
+    restored = []
+    for position, (name, kind) in enumerate(zip(relation.columns, relation.types, strict=True), 1):
+        outgoing.append(f"#{position}::{carrier_type(kind)} as c{position}")
+        restored.append(f"c{position}::{kind} as {identifier(name)}")
+    return con.from_arrow(relation.select(", ".join(outgoing)).to_arrow_reader()).select(", ".join(restored))
 
 
-def _create(table: str) -> str:
+def _create(relation: duckdb.DuckDBPyRelation, table: str) -> None:
     # One statement, so one transaction: a failure leaves the earlier table in place.
-    return f"create or replace table {table} as from _rulesql_saved"
+    rows = f"rows_{uuid.uuid4().hex}"
+    relation.query(rows, f"create or replace table {table} as from {rows}")

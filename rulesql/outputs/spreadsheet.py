@@ -7,21 +7,26 @@ import re
 from pathlib import Path
 
 import duckdb
+from duckdb.sqltypes import DuckDBPyType
 
+from rulesql.outputs.storable import NESTED, check_item_type, with_leaves
 from rulesql.runtime.sqltext import identifier, literal
 
 # Text that has apostrophes already gets one more, so that dropping one always gives the original.
 _FORMULA = r"'*(?:[\t\r]|\s*[=+@-])"
 _GUARDED = "^'" + _FORMULA
 _NEGATIVE_NUMBER = r"-\d+(\.\d+)?"
-_NESTED = {"list", "array", "struct", "map"}
 _TEXT = {"varchar", "enum", "blob", "union", "variant"}
+# As JSON values, these would come back as doubles or as structs. A FLOAT would gain digits, unless it is
+# made a DOUBLE by way of its text.
+_QUOTED_IN_JSON = dict.fromkeys(["decimal", "bignum", "json"], "VARCHAR")
 
 
 def write_csv(relation: duckdb.DuckDBPyRelation, path: Path) -> None:
+    check_item_type(relation, ["map", "union", "variant"], "CSV")
     # By position, because the columns of a query may share a name.
     cells = (
-        f"{_cell(f'#{position}', kind.id)} as {identifier(_guarded_name(name))}"
+        f"{_cell(f'#{position}', kind)} as {identifier(_guarded_name(name))}"
         for position, (name, kind) in enumerate(zip(relation.columns, relation.types, strict=True), 1)
     )
     relation.select(", ".join(cells)).write_csv(str(path), header=True)
@@ -40,12 +45,17 @@ def _guarded_name(name: str) -> str:
     return "'" + name if re.match(_FORMULA, name) else name
 
 
-def _cell(column: str, kind: str) -> str:
-    if kind in _NESTED:
-        return f"to_json({column})"
-    if kind not in _TEXT:
+def _cell(column: str, kind: DuckDBPyType) -> str:
+    """The SQL for a column's cells. Functions are named in full, since a user's macro may shadow them."""
+    if kind.id in NESTED:
+        for floats in ("VARCHAR", "DOUBLE"):
+            written = with_leaves(kind, {**_QUOTED_IN_JSON, "float": floats})
+            if written != str(kind):
+                column = f"{column}::{written}"
+        return f"system.main.to_json({column})"
+    if kind.id not in _TEXT:
         return column
     text = f"{column}::varchar"
-    risky = f"regexp_matches({text}, {literal('^' + _FORMULA)})"
-    harmless = f"regexp_full_match({text}, {literal(_NEGATIVE_NUMBER)})"
+    risky = f"system.main.regexp_matches({text}, {literal('^' + _FORMULA)})"
+    harmless = f"system.main.regexp_full_match({text}, {literal(_NEGATIVE_NUMBER)})"
     return f"case when {risky} and not {harmless} then '''' || {text} else {text} end"

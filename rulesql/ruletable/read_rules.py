@@ -1,23 +1,22 @@
 """Read a saved rule table."""
 
 import os
-import re
-from collections.abc import Callable
 
 import duckdb
-import pyarrow as pa
 
-from rulesql.errors import InputError
-from rulesql.measures import COUNTS
 from rulesql.options.files import FileOptions
-from rulesql.outputs.spreadsheet import unguarded, unguarded_name
-from rulesql.ruletable.columns import SIDES, segment_columns
+from rulesql.outputs.parquet import with_real_types
+from rulesql.ruletable.columns import SIDES
 from rulesql.runtime.connections import default_connection
-from rulesql.runtime.sqltext import fill, identifier, literal
+from rulesql.runtime.limits import within_memory
+from rulesql.runtime.sqltext import identifier
+from rulesql.runtime.typed import casts, fetch
 from rulesql.sources import open_database, open_source
 from rulesql.sources.columns import find_name
-from rulesql.sources.databases import attached_as
-from rulesql.sources.files import DATABASES, TYPED_FORMATS, data_suffix, existing_files, read_typed
+from rulesql.sources.databases import attachment, is_database
+from rulesql.sources.files import read_files
+from rulesql.sources.filesets import find_files
+from rulesql.sources.formats import PARQUET, TYPED_FORMATS, format_of, is_zip
 
 
 def read_rules(
@@ -29,99 +28,67 @@ def read_rules(
     delimiter: str | None = None,
     decimal: str | None = None,
     skip: int | None = None,
+    skip_columns: int | None = None,
     sheet: str | None = None,
 ) -> duckdb.DuckDBPyRelation:
     """Read the rules that `save` or `rulesql mine --output` wrote, also after a spreadsheet saved them again.
 
+    Only the columns `antecedent` and `consequent` must be there.
+
     Args:
-        path: A .csv, .parquet or .duckdb file, or a workbook.
+        path: A .duckdb file, any file that `read_table` reads, or "-" for CSV on standard input.
         con: The connection that the result belongs to. By default, DuckDB's own.
         table: The table to read from a .duckdb file.
         encoding: This and the other options are those of `read_table`.
     """
     con = con or default_connection()
-    if data_suffix(path) in DATABASES:
-        rules = _from_database(con, path, table)
-    elif data_suffix(path) in TYPED_FORMATS:
-        rules = read_typed(con, existing_files(path), is_glob=False)
-    else:
-        return _from_text(con, path, FileOptions(encoding, delimiter, decimal, skip, sheet))
-    _rule_columns(rules.columns, path)
-    return rules
+    options = FileOptions(
+        encoding=encoding,
+        delimiter=delimiter,
+        decimal=decimal,
+        skip=skip,
+        skip_columns=skip_columns,
+        sheet=sheet,
+    )
+    rules = _from_database(con, path, table) if is_database(path) else _from_files(con, path, options)
+    sides = {find_name(rules.columns, side, f"{path} is not a rule table"): side for side in SIDES}
+    if list(sides) == list(SIDES):
+        return rules
+    return rules.select(
+        ", ".join(f"{identifier(name)} as {identifier(sides.get(name, name))}" for name in rules.columns)
+    )
 
 
 def _from_database(
     con: duckdb.DuckDBPyConnection, path: str | os.PathLike[str], table: str
 ) -> duckdb.DuckDBPyRelation:
-    if catalog := attached_as(con, path):
-        return open_source(identifier(catalog, "main", table), con)[1]
-    with open_database(path, read_only=True) as database:
-        return open_source(open_source(table, database)[1], con)[1]
+    if attached := attachment(con, path):
+        return open_source(identifier(attached.name, "main", table), con)[1]
+    with (
+        open_database(path, read_only=True) as database,
+        within_memory("attach the file, and name the table"),
+    ):
+        _, stored = open_source(table, database)
+        return _copied_to(con, stored)
 
 
-def _rule_columns(columns: list[str], path: object) -> dict[str, str]:
-    """Map the file's spelling of each column that a rule table must have to the standard one."""
-    return {find_name(columns, name, f"{path} is not a rule table"): name for name in (*SIDES, *COUNTS)}
-
-
-def _from_text(
+def _from_files(
     con: duckdb.DuckDBPyConnection, path: str | os.PathLike[str], options: FileOptions
 ) -> duckdb.DuckDBPyRelation:
+    from rulesql.sources.scanning import exact_path, scanning
+
+    found = find_files(path)
+    first = found.files[0]
+    if format_of(first) in PARQUET and not is_zip(first):
+        return with_real_types(read_files(con, found, options), exact_path(first))
+    if format_of(first) in TYPED_FORMATS:
+        return read_files(con, found, options)
+    from rulesql.ruletable.saved_text import typed_rules
     from rulesql.sources.delimited import read_text
-    from rulesql.sources.values import with_types
 
-    text = read_text(con, existing_files(path), options)
-    names = text.rows.column_names
-    standard = _rule_columns(names, path)
-    sides = [name for name in standard if standard[name] in SIDES]
-    segments = segment_columns([standard.get(name, name) for name in names])
-    typed = with_types(text, codes=[*segments, *sides], spellings=False)
-    for name in set(typed.column_names) & {*segments, *sides}:
-        if typed[name].type == "string":  # as written, down to the spaces and the form of an accent
-            typed = typed.set_column(typed.column_names.index(name), name, text.rows[name])
-    rules = con.from_arrow(typed)
-    as_list = _list_reader(rules, sides, path)
-
-    def restored(name: str, kind: str) -> str:
-        column = identifier(name)
-        if name in sides:
-            return as_list(column)
-        if name in standard:
-            if kind != "bigint" and len(typed) and not _is_whole(typed[name], text.rows[name]):
-                raise InputError(f"{path}: {name} holds something other than counts; save the rules again")
-            return f"{column}::bigint"
-        if name not in segments and typed[name].null_count == len(typed):
-            return f"{column}::double"
-        return unguarded(column) if kind == "varchar" else column
-
-    return rules.select(
-        ", ".join(
-            f"{restored(name, kind.id)} as {identifier(standard.get(name, unguarded_name(name)))}"
-            for name, kind in zip(typed.column_names, rules.types, strict=True)
-        )
-    )
+    with scanning(con) as scanner:
+        return _copied_to(con, typed_rules(scanner.con, read_text(scanner, found, options)))
 
 
-def _is_whole(values: pa.ChunkedArray, written: pa.ChunkedArray) -> bool:
-    """Whether numbers are whole, as 941.0 and 1,200 are. A spreadsheet's 1.23457E+11 has lost digits."""
-    from pyarrow import compute
-
-    if values.type != "double" or compute.any(compute.match_substring_regex(written, "[a-zA-Z]")).as_py():
-        return False
-    return bool(compute.all(compute.equal(values, compute.floor(values))).as_py())
-
-
-def _list_reader(rules: duckdb.DuckDBPyRelation, sides: list[str], path: object) -> Callable[[str], str]:
-    """Return what makes lists of a column: of JSON as `save` writes them, or as DuckDB's COPY does."""
-    saved = rules.select(
-        ", ".join(f"{identifier(name)} as {side}" for name, side in zip(sides, SIDES, strict=True))
-    )
-    form = saved.query("saved", fill("saved_lists"))
-    assert form is not None
-    [(all_json, structure, odd)] = form.fetchall()
-    if odd is not None:
-        raise InputError(f'{path}: {odd!r} is not a list of items; write it as ["milk","bread"]')
-    if not all_json:
-        return lambda column: f"{column}::varchar[]"
-    structure = re.sub('"(NULL|JSON)"', '"VARCHAR"', re.sub('"(UBIGINT|HUGEINT)"', '"BIGINT"', structure))
-    return lambda column: f"from_json_strict({column}, {literal(structure)})"
+def _copied_to(con: duckdb.DuckDBPyConnection, rules: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    return con.from_arrow(fetch(rules)).select(casts(dict(zip(rules.columns, rules.types, strict=True))))

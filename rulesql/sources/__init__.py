@@ -3,6 +3,7 @@
 from rulesql.sources.columns import find_column, is_index_column
 from rulesql.sources.databases import open_database
 from rulesql.sources.files import read_baskets, read_table
+from rulesql.sources.filesets import warn_of_baskets_in_several_files
 from rulesql.sources.inputs import remember_inputs
 from rulesql.sources.tables import File, Source, open_source
 
@@ -16,4 +17,5 @@ __all__ = [
     "read_baskets",
     "read_table",
     "remember_inputs",
+    "warn_of_baskets_in_several_files",
 ]

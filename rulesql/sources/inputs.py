@@ -7,7 +7,9 @@ DuckDB does not say which files a query reads, so they are taken from the text o
 import glob
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +17,7 @@ from typing import NamedTuple
 import duckdb
 
 from rulesql.runtime.connections import connection_for
+from rulesql.sources.formats import STDIN
 
 _PART = r'"(?:[^"]|"")*"|\w+'
 _TOKEN = re.compile(
@@ -23,8 +26,8 @@ _TOKEN = re.compile(
 _STARTS_TABLES = {"from", "join", "pivot", "unpivot", "table"}
 _ENDS_TABLES = {"select", "where", "group", "having", "qualify", "window", "order", "limit", "values"}
 _BUILT_IN = re.compile(r"read_(csv|json|ndjson|parquet)\w*|parquet_scan|range|unnest|query_table")
-# What DuckDB calls a data frame or an Arrow table in a relation's query.
-_IN_MEMORY = "__duckdb_source_"
+# How DuckDB's own names in a relation's query start: those of its steps, and of data frames.
+_GENERATED = "__duckdb_"
 
 _CATALOG = """
     select {kind}_name, schema_name, database_name, databases.path, {definition},
@@ -47,7 +50,7 @@ class Inputs:
     def add_files(self, files: Iterable[Path]) -> None:
         for file in files:
             self.files.add(file.resolve())
-            self.stamps.add(_stamp(file))
+            self.stamps.add(_stamp(file.stat()))
 
     def update(self, other: "Inputs") -> None:
         self.files |= other.files
@@ -55,7 +58,7 @@ class Inputs:
         self.tables |= other.tables
 
     def has_file(self, file: Path) -> bool:
-        return file.resolve() in self.files or _stamp(file) in self.stamps
+        return file.resolve() in self.files or _stamp(file.stat()) in self.stamps
 
     def has_table(self, file: Path, table: str) -> bool:
         places = [place for place, name in self.tables.copy() if name == table.lower()]
@@ -85,6 +88,15 @@ def remember_inputs(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelatio
         DATA_INPUTS.update(inputs_of(relation))
         SOURCE_COLUMNS.add(frozenset(name.lower() for name in relation.columns))
     return relation
+
+
+def remember_files(files: list[Path]) -> None:
+    """Protect files that are read as data from being overwritten."""
+    if files[0] is not STDIN:
+        DATA_INPUTS.add_files(files)
+        return
+    with suppress(OSError):  # of a stream that is no file
+        DATA_INPUTS.stamps.add(_stamp(os.fstat(sys.stdin.fileno())))
 
 
 def has_sides(columns: Iterable[str]) -> bool:
@@ -186,7 +198,7 @@ class _Catalog:
     def entries(self, reference: _Reference, home: str | None) -> list[_Entry]:
         """What a reference names, in a query or in a view that is stored in the database `home`."""
         name = reference.parts[-1].lower()
-        if name.startswith(_IN_MEMORY) or (reference.is_call and _BUILT_IN.fullmatch(name)):
+        if name.startswith(_GENERATED) or (reference.is_call and _BUILT_IN.fullmatch(name)):
             return []
         if reference.is_call:
             return self._matches("function", reference, home)
@@ -196,7 +208,7 @@ class _Catalog:
 
     def files(self, reference: _Reference) -> list[Path]:
         name = ".".join(reference.parts).removeprefix("file://")
-        if reference.is_call or name.startswith(_IN_MEMORY) or "\0" in name:
+        if reference.is_call or name.startswith(_GENERATED) or "\0" in name:
             return []
         # A string such as '*' is an argument of some other kind.
         if not re.search(r"[^.]\.\w|[/\\]", name) and not (reference.is_string and os.path.isfile(name)):
@@ -219,7 +231,6 @@ class _Catalog:
         return [each for each in named if each.in_search_path or each.database == home]
 
 
-def _stamp(file: Path) -> tuple[int, int, int]:
+def _stamp(status: os.stat_result) -> tuple[int, int, int]:
     """The same under every name of a file. The time tells it from a later file with the same inode."""
-    status = file.stat()
     return status.st_dev, status.st_ino, status.st_mtime_ns

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 
 from rulesql.errors import InputError, warn
 from rulesql.options.files import file_option
+from rulesql.runtime.connections import plain_connection
 from rulesql.sources.columns import UNNAMED, listed, matching_names
 from rulesql.sources.layout import PADDING
 
@@ -28,6 +29,9 @@ _MOST_STRAY = 10
 # With more different values than this, a column is one of ids, which may well differ only in case.
 _MOST_NAMES = 20_000
 _SAMPLE = 4096  # rows that tell whether values repeat enough to be worth numbering
+_MAY_COMPOSE = r"[^\x00-\x{2ff}]"  # NFC changes no text that is all below the combining accents
+# How a spreadsheet shows a number of 12 digits or more, and saves it as text.
+_SHORTENED = r"\d([.,]\d+)?E\+(1[1-9]|[2-9]\d)"
 _GROUPING = {".": "[,' \u00a0\u202f]", ",": "[.' \u00a0\u202f]"}
 
 
@@ -43,6 +47,7 @@ class Text:
     """A file's columns as strings, and what its form says about the numbers in them."""
 
     rows: pa.Table
+    lengths: list[int]  # the number of rows from each file
     file: Path
     decimal: str | None  # the decimal mark, if it is known
     has_semicolons: bool  # the delimiter of countries that write 1.234 for a thousand and more
@@ -67,26 +72,32 @@ def with_types(text: Text, codes: Sequence[str], *, spellings: bool = True) -> p
     With `spellings`, two values that look like one get a warning.
     """
     names = text.rows.column_names
-    codes = [match for code in codes for match in matching_names(names, code)]
+    code_names = {match for code in codes for match in matching_names(names, code)}
     marks = [text.decimal] if text.decimal else [".", ","]
+
+    def read(name: str) -> _Column:
+        column = _tidy_column(name, text.rows[name])
+        if name in code_names:
+            _read_as_code(column, text.file)
+        else:
+            _read_as_measurement(column, marks)
+        return column
+
+    def finished(column: _Column) -> pa.Array:
+        if column.marks:
+            column.values = _as_doubles(column.values, _mark(column, text, proven))
+        return column.rows()
+
     with ThreadPoolExecutor(text.threads) as pool:
-        columns = list(pool.map(lambda name: _typed(name, text.rows[name], name in codes, marks), names))
+        columns = [column for column in pool.map(read, names) if not _is_leftover(column)]
         proven = {column.marks[0] for column in columns if len(column.marks) == 1}
         for column in columns:
             if not column.marks and pa.types.is_string(column.values.type):
-                if column.name not in codes:
+                if column.name not in code_names:
                     _warn_of_stray_text(column, text.file, marks)
                 if spellings:
                     _warn_of_spellings(column, text.file)
-        # Delimiters at the ends of lines leave a column with neither a name nor a value.
-        kept = [each for each in columns if not each.name.startswith(UNNAMED) or len(each.values.drop_null())]
-
-        def finished(column: _Column) -> tuple[str, pa.Array]:
-            if column.marks:
-                column.values = _as_doubles(column.values, _mark(column, text, proven))
-            return column.name, column.rows()
-
-        table = pa.table(dict(pool.map(finished, kept)))
+        table = pa.Table.from_arrays(list(pool.map(finished, columns)), [column.name for column in columns])
     if gaps := [f"{column.name} ({', '.join(column.gaps)})" for column in columns if column.gaps]:
         warn(f"{text.file}: placeholders are read as missing in {listed(gaps)}")
     return table
@@ -94,22 +105,35 @@ def with_types(text: Text, codes: Sequence[str], *, spellings: bool = True) -> p
 
 def as_codes(text: pa.ChunkedArray, file: Path) -> pa.Array:
     """Return `text` as integers if that changes no value, and otherwise as text."""
-    column = _typed("the items", text, True, [])
+    column = _tidy_column("the items", text)
+    _read_as_code(column, file)
     _warn_of_spellings(column, file)
     return column.rows()
 
 
-def _typed(name: str, text: pa.ChunkedArray, is_code: bool, marks: list[str]) -> _Column:
-    if len(text[:_SAMPLE].unique()) > 0.9 * _SAMPLE and text.nbytes < 2**31:  # the most that one array holds
-        column = _Column(name, _tidy(text.combine_chunks()), None)
-    else:
-        encoded = text.dictionary_encode().combine_chunks()
-        column = _Column(name, _tidy(encoded.dictionary), encoded.indices)
-    if not is_code:
-        _read_as_measurement(column, marks)
-    elif _all_match(column.values, _INTEGER):
+def _tidy_column(name: str, text: pa.ChunkedArray) -> _Column:
+    few_repeat = len(text[:_SAMPLE].unique()) > 0.9 * _SAMPLE
+    if few_repeat and text.nbytes < 2**31:  # the most that one array holds
+        return _Column(name, _tidy(text.combine_chunks()), None)
+    encoded = text.dictionary_encode().combine_chunks()
+    return _Column(name, _tidy(encoded.dictionary), encoded.indices)
+
+
+def _is_leftover(column: _Column) -> bool:
+    """Delimiters at the ends of lines leave a column with neither a name nor a value."""
+    return column.name.startswith(UNNAMED) and column.values.null_count == len(column.values)
+
+
+def _read_as_code(column: _Column, file: Path) -> None:
+    if _all_match(column.values, _INTEGER):
         column.values = column.values.cast(pa.int64())
-    return column
+        return
+    shortened = column.values.filter(_matches(column.values, _SHORTENED))
+    if len(shortened):
+        raise InputError(
+            f"{file}: {shortened[0].as_py()} in {column.name} is a long number whose last digits a "
+            "spreadsheet has dropped, so ids may look alike; export it again with that column as text"
+        )
 
 
 def _read_as_measurement(column: _Column, marks: list[str]) -> None:
@@ -195,8 +219,17 @@ def _tidy(values: pa.Array) -> pa.Array:
     """Drop the padding, give accents one spelling, and make what is left empty NULL."""
     values = pc.utf8_trim(values, PADDING)
     if pc.string_is_ascii(values).false_count:
-        values = pc.utf8_normalize(values, "NFC")
-    return _without(values, pc.invert(pc.binary_length(values).cast(pa.bool_())))
+        values = _composed(values)
+    is_filled = pc.binary_length(values).cast(pa.bool_())
+    return _without(values, pc.invert(is_filled))
+
+
+def _composed(values: pa.Array) -> pa.Array:
+    """The values in Unicode's form NFC. Before pyarrow 26, `utf8_normalize` decomposes when asked for it."""
+    if not pc.match_substring_regex(values, _MAY_COMPOSE).true_count:
+        return values
+    table = plain_connection().from_arrow(pa.Table.from_arrays([values], ["value"]))
+    return table.select("nfc_normalize(value)").to_arrow_table().column(0).combine_chunks()
 
 
 def _without(values: pa.Array, unwanted: pa.Array) -> pa.Array:

@@ -220,6 +220,7 @@ def test_a_write_that_is_cut_short_leaves_the_earlier_rules(con, tmp_path, name,
     )
     if handling == "SIG_IGN":
         assert f"StorageError: cannot write {tmp_path / name}, which is left as it was" in done.stderr
+        assert "{" not in done.stderr.splitlines()[-1]
         assert not list(tmp_path.glob(".*"))
     else:
         assert done.returncode == -signal.SIGXFSZ

@@ -92,3 +92,44 @@ def test_the_public_files_agree_with_the_csv_module(data, name):
     with (data / "files" / name).open(newline="") as stream:
         expected = [([item.strip() for item in row if item],) for row in csv.reader(stream)]
     assert read_baskets(data / "files" / name).fetchall() == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1,3,4\n2,3,4\n3,4\n4,1\n5\n",
+        '"a,1";3;4\n\n"b";"3";"4"\nc;4;\n;;\nd;1\ne;;\n',
+        "1 3 4\n 2  3 4\n3 4\n4 1\n5",
+    ],
+)
+def test_an_id_at_the_start_of_each_line(read, content):
+    assert read(content, skip_columns=1) == [[3, 4], [3, 4], [4], [1], []]
+
+
+@pytest.mark.parametrize("first", ["{}", "T{}x"])
+def test_ids_are_never_items_in_silence(read, first):
+    content = "".join(f"{first.format(number)},{number % 3},{number % 2 + 3}\n" for number in range(1, 21))
+    with pytest.raises(InputError, match="--skip-columns"):
+        read(content)
+    assert {len(basket) for basket in read(content, skip_columns=0)} == {3}
+
+
+def test_words_between_spaces_are_never_one_item_in_silence(read):
+    content = "tea jam\njam figs tea\ntea\ntea jam\n"
+    with pytest.raises(InputError, match=r"--delimiter.*'space'"):
+        read(content)
+    assert read(content, delimiter="space")[:2] == [["tea", "jam"], ["jam", "figs", "tea"]]
+    assert read(content, delimiter=",")[0] == ["tea jam"]
+    assert read("whole milk\nbrown bread\nwhole milk\n")[1] == ["brown bread"]
+
+
+def test_the_public_files_with_ids_and_with_words(data):
+    with pytest.raises(InputError, match="--skip-columns"):
+        read_baskets(data / "files" / "ItemList.csv")
+    with pytest.warns(DataWarning, match="line 1 has no id"):
+        baskets = read_baskets(data / "files" / "ItemList.csv", skip_columns=1)
+    assert (len(baskets), len(baskets.select("unnest(items)").distinct())) == (14963, 167)
+    with pytest.raises(InputError, match="--delimiter"):
+        read_baskets(data / "files" / "MBA.txt")
+    expected = [(line.split(),) for line in (data / "files" / "MBA.txt").read_text().splitlines()]
+    assert read_baskets(data / "files" / "MBA.txt", delimiter="space").fetchall() == expected
