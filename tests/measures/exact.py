@@ -177,6 +177,11 @@ class Rule:
     def entropic_intensity(self):
         return mp.sqrt(self.implication_intensity() * self.inclusion()) if self.n else None
 
+    def implifiance(self):
+        if self.n_a == 0 or self.m == 0:
+            return None
+        return self.implication_intensity() * mp.root(self.confidence() * divide(self.d, self.m), 4)
+
     def likelihood_of_link(self):
         return poisson_tails(self.n_ab, mp.mpf(self.expected))[0] if self.n else None
 

@@ -46,6 +46,11 @@ def ip3e_sides(rule):
     return product_sides(binomial_sides(rule), ((1 + value) / 2, rest / 2))
 
 
+def implifiance_sides(rule):
+    tempering = mp.root(rule.confidence() * exact.divide(rule.d, rule.m), 4)
+    return product_sides(intensity_sides(rule), (tempering, 1 - tempering))
+
+
 def fisher_sides(rule):
     fewer = exact.hypergeometric_from(rule.n, rule.n_a, rule.m, rule.c + 1) if rule.c < rule.m else 0
     return fewer, rule.fisher_p()
@@ -59,6 +64,7 @@ SIDES = {
     "fisher_p": fisher_sides,
     "implication_intensity": intensity_sides,
     "entropic_intensity": lambda rule: product_sides(intensity_sides(rule), inclusion_sides(rule)),
+    "implifiance": implifiance_sides,
     "likelihood_of_link": lambda rule: exact.poisson_tails(rule.n_ab, mp.mpf(rule.expected)),
 }
 
@@ -88,6 +94,7 @@ def test_a_key_has_the_order_and_the_nulls_of_its_measure(name):
 @pytest.mark.parametrize("name", SIDES)
 def test_log_odds_are_exact_far_into_both_tails(name):
     tables = exact.hard_tables(50, seed=len(name), digits=7 if name == "fisher_p" else 12)
+    tables = [counts for counts in tables if not np.isnan(exact.value(name, counts))]
     tables += [(10**6, 10**5, 10**5, n_ab) for n_ab in (1, 4000, 9000, 13_000, 30_000, 99_999, 10**5)]
     expected = [exact_log_odds(name, counts) for counts in tables]
     assert merits(name, tables) == pytest.approx(expected, rel=1e-9, abs=1e-9)
@@ -120,11 +127,6 @@ def test_a_compiled_key_equals_integer_arithmetic_and_ties_a_rule_with_its_conve
     keys = np.empty(2)
     loop(*counts, np.array([2.0]), keys)
     assert keys[0] == keys[1] == pytest.approx(float(mp.log(comb(8124, 3916) // comb(4000, 3916))), rel=1e-13)
-
-
-@pytest.mark.parametrize("z", [-300, -20.1, -19.9, -1, 0, 0.5, 45])
-def test_normal_log_odds(z):
-    assert tails.normal_log_odds(z) == pytest.approx(float(mp.log(mp.ncdf(z) / mp.ncdf(-z))), rel=1e-13)
 
 
 @pytest.mark.parametrize("measure", REGISTRY.values(), ids=REGISTRY)

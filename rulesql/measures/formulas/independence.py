@@ -91,6 +91,18 @@ def entropic_intensity(n: float, n_a: float, n_b: float, n_ab: float, omega: flo
     return sqrt(implication_intensity(n, n_a, n_b, n_ab) * inclusion(n, n_a, n_b, n_ab, omega))
 
 
+@measure(
+    range=(0, 1), source="Gras and others, with the formula of rchic 0.27", is_costly=True, **_STATISTICAL
+)
+def implifiance(n: float, n_a: float, n_b: float, n_ab: float) -> float:
+    """Implication intensity tempered by the confidences of the rule and of its contrapositive."""
+    not_b = n - n_b
+    if n_a == 0 or not_b == 0:
+        return nan
+    confidences = n_ab * (not_b - n_a + n_ab) / (n_a * not_b)
+    return implication_intensity(n, n_a, n_b, n_ab) * sqrt(sqrt(confidences))
+
+
 @measure(range=(0, 1), source=_SECOND_HAND, is_costly=True, **_STATISTICAL)
 def likelihood_of_link(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The chance that independent sides would give fewer examples than the rule has."""

@@ -14,6 +14,7 @@ from rulesql.measures.formulas.independence import (
     entropic_intensity,
     fisher_p,
     implication_intensity,
+    implifiance,
     likelihood_of_link,
     odds_ratio,
 )
@@ -94,6 +95,22 @@ def entropic_log_odds(n: float, n_a: float, n_b: float, n_ab: float, omega: floa
         return nan
     intensity = intensity_log_odds(n, n_a, n_b, n_ab)
     return log_odds_of_product(intensity, inclusion_log_odds(n, n_a, n_b, n_ab, omega))
+
+
+@ranks(implifiance)
+def implifiance_log_odds(n: float, n_a: float, n_b: float, n_ab: float) -> float:
+    """The log-odds of implifiance."""
+    against = n_a - n_ab
+    neither = n - n_b - against
+    if n_a == 0 or n_b == n:
+        return nan
+    if n_ab == 0 or neither == 0:
+        return -inf
+    intensity = intensity_log_odds(n, n_a, n_b, n_ab)
+    if against == 0:
+        return intensity
+    log_tempering = -(log1p(against / n_ab) + log1p(against / neither)) / 4
+    return log_odds_of_product(intensity, -log(expm1(-log_tempering)))
 
 
 @ranks(likelihood_of_link)

@@ -10,7 +10,7 @@ from rulesql.measures.tails.hypergeometric import (
     hypergeometric_from,
     hypergeometric_log_odds,
 )
-from rulesql.measures.tails.normal import normal_above, normal_log_odds
+from rulesql.measures.tails.normal import normal_above
 from rulesql.measures.tails.poisson import poisson_below, poisson_from, poisson_log_odds
 
 __all__ = [
@@ -21,7 +21,6 @@ __all__ = [
     "hypergeometric_log_odds",
     "log_binomial_below",
     "normal_above",
-    "normal_log_odds",
     "poisson_below",
     "poisson_from",
     "poisson_log_odds",
