@@ -17,7 +17,7 @@ def install(file: File) -> None:
     from rulesql import warehouse
 
     warehouse.install(file)
-    note(f"installed the measures, contingency and pair_rules in {file}")
+    note(f"installed the measures, contingency, pair_rules, pair_counts and rules_from_counts in {file}")
 
 
 def uninstall(file: File) -> None:

@@ -29,11 +29,6 @@ def fill(name: str, /, **slots: object) -> str:
     return query.substitute(slots)
 
 
-def slots_of(name: str) -> list[str]:
-    """The slots of `sql/<name>.sql`."""
-    return _query(name).get_identifiers()
-
-
 @cache
 def _query(name: str) -> _Query:
     lines = (_FOLDER / f"{name}.sql").read_text(encoding="utf-8").splitlines()

@@ -18,10 +18,11 @@ SYNTAX = {
     ),
     "snowflake": Syntax(failure="cast({} as double)"),
     "bigquery": Syntax(double="float64", text="string"),
-    "trino": Syntax(text="varchar", failure="cast({} as double)"),
+    "trino": Syntax(text="varchar", failure="fail({})"),
 }
-TESTED = ("duckdb", "postgres", "spark")
-_OTHER_NAMES = {"postgresql": "postgres", "pyspark": "spark"}
+# The engines that can hold our functions, and mine.
+HOSTS = ("duckdb", "postgres", "spark")
+_OTHER_NAMES = {"postgresql": "postgres", "pyspark": "spark", "googlesql": "bigquery"}
 
 
 def find_dialect(name: str, among: Collection[str] = tuple(SYNTAX)) -> str:
@@ -32,3 +33,10 @@ def find_dialect(name: str, among: Collection[str] = tuple(SYNTAX)) -> str:
         hint = f"; for {dialect}, `translate` writes the measures into a query" if dialect in SYNTAX else ""
         raise InputError(f"dialect must be one of {', '.join(among)}, not {name!r}{hint}")
     return dialect
+
+
+def same_or_both_null(one: str, other: str, dialect: str) -> str:
+    """Whether two values are equal or both NULL, in a form that allows a hash join."""
+    if dialect == "postgres":
+        return f"array[{one}] = array[{other}]"
+    return f"{one} is not distinct from {other}"

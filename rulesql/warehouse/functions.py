@@ -4,65 +4,63 @@ from collections.abc import Iterator, Sequence
 
 from rulesql import __version__
 from rulesql.errors import InputError
-from rulesql.functions import counting, macros
-from rulesql.measures import COUNTS, REGISTRY, Measure, find_measure
-from rulesql.measures.plain import guarded_sql, has_plain_form, no_plain_form, plain_measures, trusted_sql
+from rulesql.functions.counting import macros_with_scores
+from rulesql.functions.macros import registry_table
+from rulesql.measures import COUNTS, DEFAULT_MEASURES, REGISTRY, Measure, find_measure
+from rulesql.measures.plain import guarded_sql, no_plain_form, plain_measures, trusted_sql
 from rulesql.measures.registry import DEFAULT_OMEGA
+from rulesql.options.checks import Names, as_list
 from rulesql.runtime.sqltext import literal
-from rulesql.warehouse.dialects import SYNTAX, TESTED, find_dialect
+from rulesql.warehouse.dialects import HOSTS, SYNTAX, find_dialect
 
 SIGNATURE = f"rulesql {__version__}"
 _SHORT_FORM = ("n_a", "n_a", "n_ab", "n_ab")
 
 
 def function_ddl(
-    dialect: str, *, measures: Sequence[str] | None = None, replace: bool = False, temporary: bool = False
+    dialect: str, *, measures: Names = None, replace: bool = False, temporary: bool = False
 ) -> list[str]:
     """Return the statements that create the measures as SQL functions. Nothing is run.
 
     Args:
         dialect: "duckdb", "postgres" or "spark".
         measures: The measures wanted. By default, all that have a plain SQL form, and for DuckDB
-            also `contingency` and `pair_rules`.
+            also `contingency`, `pair_rules`, `pair_counts` and `rules_from_counts`.
         replace: Write over functions of the same names. PostgreSQL's statements always do, since
             there that reaches only a function with the very same parameter names and types.
         temporary: Make functions that end with the session, in DuckDB or Spark.
     """
-    dialect = find_dialect(dialect, TESTED)
+    dialect = find_dialect(dialect, HOSTS)
     if temporary and dialect == "postgres":
         raise InputError("PostgreSQL has no temporary functions; `translate` needs no functions at all")
-    names = [measures] if isinstance(measures, str) else measures
-    chosen = plain_measures() if names is None else list(dict.fromkeys(map(find_measure, names)))
-    create = f"create{' or replace' * (replace or dialect == 'postgres')}{' temporary' * temporary} function"
+    chosen = (
+        plain_measures() if measures is None else list(dict.fromkeys(map(find_measure, as_list(measures))))
+    )
+    create = "create or replace" if replace or dialect == "postgres" else "create"
+    create += " temporary function" if temporary else " function"
     if dialect == "postgres":
         return [f"{create} {each}" for measure in chosen for each in _postgres_functions(measure)]
     if dialect == "spark":
         return [f"{create} {_spark_function(measure)}" for measure in chosen]
     definitions = {measure.name: _duckdb_macro(measure) for measure in chosen}
-    if names is None:
+    if measures is None:
         definitions |= _counting_macros()
     return [f"{create} {name}{definition}" for name, definition in definitions.items()]
 
 
 def stored_macros() -> dict[str, str]:
     """What `install` stores: by name, the text that follows the name in CREATE MACRO."""
-    return {
-        **{
-            name: _duckdb_macro(measure) if has_plain_form(name) else _duckdb_refusal(name)
-            for name, measure in REGISTRY.items()
-        },
-        **_counting_macros(),
+    measures = {
+        name: _duckdb_macro(measure) if measure.has_plain_form else _duckdb_refusal(name)
+        for name, measure in REGISTRY.items()
     }
+    return measures | _counting_macros()
 
 
 def _counting_macros() -> dict[str, str]:
     counts = [f"{count}::double" for count in COUNTS]
-    pair_rules = counting.pair_rules_with(lambda measure: trusted_sql(measure, counts))
-    return {
-        "contingency": counting.from_file("contingency"),
-        "pair_rules": pair_rules.rstrip(),
-        "rulesql_measures": macros.registry_table(),
-    }
+    formulas = {name: trusted_sql(REGISTRY[name], counts) for name in DEFAULT_MEASURES}
+    return {**macros_with_scores(formulas), "rulesql_measures": registry_table()}
 
 
 def _signatures(measure: Measure) -> list[tuple[str, ...]]:
@@ -115,7 +113,8 @@ def _postgres_functions(measure: Measure) -> Iterator[str]:
 
 def _spark_function(measure: Measure) -> str:
     parameters = [f"{count} double" for count in COUNTS]
-    parameters += [f"omega double default {DEFAULT_OMEGA}"] * measure.takes_omega
+    if measure.takes_omega:
+        parameters.append(f"omega double default {DEFAULT_OMEGA}")
     return (
         f"{measure.name}({', '.join(parameters)})\nreturns double comment '{SIGNATURE}'\n"
         f"return {guarded_sql(measure, measure.parameters, SYNTAX['spark'])}"

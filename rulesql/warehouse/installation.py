@@ -28,10 +28,11 @@ class _Stored(NamedTuple):
 
 
 def install(con: Database | None = None) -> None:
-    """Store the measures, `contingency` and `pair_rules` in the current schema, as plain SQL macros.
+    """Store the measures and the counting functions in the current schema, as plain SQL macros.
 
-    Views that call them then work in any DuckDB client. All of them are stored or none is. Each
-    records its version in its comment, and a later `install` upgrades them.
+    Those are `contingency`, `pair_rules`, `pair_counts` and `rules_from_counts`. Views that call them
+    then work in any DuckDB client. All of them are stored or none is. Each records its version in its
+    comment, and a later `install` upgrades them.
 
     Args:
         con: A connection, or the path of a database file, which is created if it is missing.
@@ -88,9 +89,8 @@ def _transaction(
             yield opened
         return
     con = database or default_connection()
-    query = "select txid_current(), current_database(), current_schema()"
-    [(first, catalog, schema)], [(second, _, _)] = (con.execute(query).fetchall() for _ in range(2))
-    alone = first != second  # DuckDB has no direct way to ask, and a second BEGIN would abort the first
+    [(catalog, schema)] = con.execute("select current_database(), current_schema()").fetchall()
+    alone = not _in_transaction(con)
     if alone:
         con.begin()
     try:
@@ -105,12 +105,21 @@ def _transaction(
         con.commit()
 
 
+def _in_transaction(con: duckdb.DuckDBPyConnection) -> bool:
+    """DuckDB has no direct way to ask, and a second BEGIN would abort the first."""
+    first = con.execute("select txid_current()").fetchall()
+    second = con.execute("select txid_current()").fetchall()
+    return first == second
+
+
 def _stored(con: duckdb.DuckDBPyConnection) -> list[_Stored]:
     rows = con.execute(
         """
         select distinct function_name, if(function_type = 'macro', 'macro', 'macro table'), comment
         from duckdb_functions()
-        where database_name = current_database() and schema_name = current_schema() and not internal
+        where encode(database_name) = encode(current_database())
+            and encode(schema_name) = encode(current_schema())
+            and not internal
         """
     ).fetchall()
     return [_Stored(name, kind, _version(comment)) for name, kind, comment in rows]

@@ -1,61 +1,76 @@
 """The queries of level-wise mining: the files in sql/warehouse/, filled in for one job."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
-from rulesql.measures import COUNTS, Measure
-from rulesql.measures.calls import functions_in
-from rulesql.measures.plain import trusted_sql
+from rulesql.measures import Measure
 from rulesql.options.mining import Thresholds
-from rulesql.runtime import sqltext
-from rulesql.warehouse.dialects import SYNTAX
-from rulesql.warehouse.engines import Engine, Name
+from rulesql.runtime.sqltext import fill
+from rulesql.warehouse.dialects import SYNTAX, same_or_both_null
+from rulesql.warehouse.engines import Column, Engine, Name
+from rulesql.warehouse.scores import scored
 
-Step = tuple[str, str]  # a scratch table and its query
+
+class Step(NamedTuple):
+    """A scratch table and the query that fills it."""
+
+    table: str
+    query: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Levels:
-    """One job. `source`, `basket`, `item` and `by` are SQL, with the user's names already quoted.
+    """One job. Inside the scratch tables every column has a name of ours, so none can meet the user's.
 
-    Inside the scratch tables every column has a name of ours, so none can clash with the user's.
+    Attributes:
+        prefix: What the names of the scratch tables start with.
+        basket: The columns of the basket's key, by name.
+        by: The columns of the segment, by name.
     """
 
     engine: Engine
     prefix: str
+    source: Name
     into: Name
-    source: str
-    basket: Sequence[str]
-    item: str
-    by: Sequence[str]
+    basket: Mapping[str, Column]
+    item: Column
+    by: Mapping[str, Column]
     thresholds: Thresholds
     max_consequent: int
     measures: Sequence[Measure]
 
     def table(self, step: str) -> str:
         """The name of a scratch table."""
-        return self.engine.scratch_name(f"{self.prefix}_{step}", self.into)
+        return self.engine.quote(*self.engine.scratch_name(f"{self.prefix}_{step}", self.into))
 
     def itemsets(self, length: int) -> str:
+        """The table of the frequent sets of this length."""
         return self.table(f"itemsets_{length}")
+
+    @property
+    def spare(self) -> str:
+        """A name that no scratch table has."""
+        return f"{self.prefix}_rules"
 
     def steps(self, length: int) -> list[Step]:
         """What must be computed to know the frequent sets of this length, once the shorter are known."""
         if length == 1:
-            return self._first_steps()
+            return [
+                Step(self.table("lines"), self._lines()),
+                Step(self.table("segments"), self._segments()),
+                Step(self.itemsets(1), self._items()),
+            ]
         holders = self._first_holders() if length == 2 else self._holders(length - 1)
-        itemsets = self._fill(
-            "itemsets",
-            length=str(length),
-            codes=_listed(_numbered("code", length)),
-            candidates=self._candidates(length),
-        )
-        return [(self.table(f"holders_{length - 1}"), holders), (self.itemsets(length), itemsets)]
+        return [
+            Step(self.table(f"holders_{length - 1}"), holders),
+            Step(self.itemsets(length), self._itemsets(length)),
+        ]
 
     def unnamed_rows(self) -> str:
         """A query for the number of rows that have no basket."""
-        return f"select count(*) from {self.source} where not ({self._has_basket})"
+        return f"select count(*) from {self.engine.quote(*self.source)} where not ({self._has_basket})"
 
     def counts(self, lengths: Iterable[int]) -> str:
         """The rules of these lengths, with their four counts."""
@@ -69,29 +84,19 @@ class Levels:
 
     def all_counts(self, longest: int) -> Step:
         """Stored before they are scored, or an engine would copy the formulas into each arm of the union."""
-        return self.table("counts"), self.counts(range(2, longest + 1))
+        return Step(self.table("counts"), self.counts(range(2, longest + 1)))
 
     def rules(self) -> str:
-        """The rule table. A measure that holds others, as IP3E does, is written over their columns."""
-        syntax = SYNTAX[self.engine.dialect]
-        counts = [f"cast({name} as {syntax.double})" for name in COUNTS]
-        formulas = {each.name: trusted_sql(each, counts, syntax) for each in self.measures}
-        called = {step.__name__ for each in self.measures for step in functions_in(each.formula)[1:]}
-        shared = {name: formula for name, formula in formulas.items() if name in called}
-        for name, formula in shared.items():
-            formulas = {other: text.replace(formula, name) for other, text in formulas.items()}
-        formulas |= {name: name for name in shared}
-        labels = _listed(["segment", *self._by])
-        join = f"join (select {labels} from {self.table('segments')}) as s using (segment)"
-        return self._fill(
-            "rules",
-            by="".join(f"{ours} as {theirs}, " for ours, theirs in zip(self._by, self.by, strict=True)),
-            scores="".join(f",\n    {text} as {name}" for name, text in formulas.items()),
-            shared="".join(f",\n        {text} as {name}" for name, text in shared.items()),
-            counts=self.table("counts"),
-            fence=self.engine.fence,
-            segment_join=join * bool(self.by),
-        )
+        """The rule table."""
+        engine = self.engine
+        table = self.table("counts")
+        if self.by:
+            labels = _listed(["segment", *self._by])
+            table += f" as c join (select {labels} from {self.table('segments')}) as s using (segment)"
+        names = [*map(engine.quote, self.by), "antecedent", "consequent"]
+        values = [*self._by, "antecedent", "consequent"]
+        columns = [f"{engine.uncollated(value)} as {name}" for value, name in zip(values, names, strict=True)]
+        return scored(table, columns, self.measures, engine.dialect)
 
     @property
     def _basket(self) -> list[str]:
@@ -103,34 +108,72 @@ class Levels:
 
     @property
     def _has_basket(self) -> str:
-        return " and ".join(f"{column} is not null" for column in self.basket)
+        return " and ".join(f"{self.engine.quote(name)} is not null" for name in self.basket)
 
     @property
     def _same_segment(self) -> str:
-        return " and ".join(self.engine.same.format(f"l.{by}", f"s.{by}") for by in self._by) or "true"
+        tests = [same_or_both_null(f"l.{by}", f"s.{by}", self.engine.dialect) for by in self._by]
+        return " and ".join(tests) or "true"
 
-    def _first_steps(self) -> list[Step]:
-        renamed = map("{} as {}".format, [*self.basket, *self.by], [*self._basket, *self._by])
-        lines = self._fill(
-            "lines", renamed=_listed(renamed), item=self.item, source=self.source, has_basket=self._has_basket
+    @property
+    def _is_frequent(self) -> str:
+        share = f"cast(baskets as {SYNTAX[self.engine.dialect].double}) / n"
+        return f"baskets >= {self.thresholds.count} and {share} >= {self._share(self.thresholds.support)}"
+
+    def _share(self, share: float) -> str:
+        return f"cast('{float(share)!r}' as {SYNTAX[self.engine.dialect].double})"
+
+    def _lines(self) -> str:
+        keys = [column.exact for column in (*self.basket.values(), *self.by.values())]
+        return fill(
+            "warehouse/lines",
+            keys=_renamed(keys, self._basket + self._by),
+            item=self.item.exact,
+            source=self.engine.quote(*self.source),
+            has_basket=self._has_basket,
         )
-        segments = self._fill(
-            "segments",
-            basket=_listed(self._basket),
-            by="".join(f", {by}" for by in self._by),
-            group_by=f"group by {_listed(self._by)}" * bool(self.by),
+
+    def _segments(self) -> str:
+        return fill(
+            "warehouse/segments",
+            columns=_listed(["count(*) as n", *self._by]),
+            keys=_listed(self._basket + self._by),
+            lines=self.table("lines"),
+            group_by=f"group by {_listed(self._by)}" if self.by else "",
         )
-        items = self._fill("items", same_segment=self._same_segment)
-        return [(self.table("lines"), lines), (self.table("segments"), segments), (self.itemsets(1), items)]
+
+    def _items(self) -> str:
+        return fill(
+            "warehouse/items",
+            lines=self.table("lines"),
+            segments=self.table("segments"),
+            same_segment=self._same_segment,
+            is_frequent=self._is_frequent,
+        )
+
+    def _itemsets(self, length: int) -> str:
+        return fill(
+            "warehouse/itemsets",
+            codes=_listed(_numbered("code", length)),
+            candidates=self._candidates(length),
+            segments=self.table("segments"),
+            is_frequent=self._is_frequent,
+        )
 
     def _first_holders(self) -> str:
-        return self._fill("first_holders", basket=_listed(self._basket), same_segment=self._same_segment)
+        return fill(
+            "warehouse/first_holders",
+            basket=_listed(self._basket),
+            lines=self.table("lines"),
+            segments=self.table("segments"),
+            same_segment=self._same_segment,
+            items=self.itemsets(1),
+        )
 
     def _holders(self, length: int) -> str:
         codes = _numbered("code", length)
-        return self._fill(
-            "holders",
-            length=str(length),
+        return fill(
+            "warehouse/holders",
             candidates=self._candidates(length),
             itemsets=self.itemsets(length),
             same_codes=_equal("frequent", codes, "candidates", codes),
@@ -138,61 +181,46 @@ class Levels:
 
     def _candidates(self, length: int) -> str:
         *start, last, new = _numbered("code", length)
-        basket = ["segment", *self._basket]
-        # Probing the pairs is cheaper than counting a set that cannot be frequent.
-        known_pair = (
-            f"where exists (select 1 from {self.itemsets(2)} as pair "
-            f"where pair.code_1 = one.{last} and pair.code_2 = other.{last})"
-        )
-        return self._fill(
-            "candidates",
-            one_basket=_listed(f"one.{column}" for column in basket),
-            one_codes=_listed(f"one.{code}" for code in [*start, last]),
+        shared = ["segment", *self._basket, *start]
+        known_pair = ""
+        if length > 2:
+            known_pair = fill("warehouse/known_pair", pairs=self.itemsets(2), last=last)
+        return fill(
+            "warehouse/candidates",
+            start=_listed(f"one.{column}" for column in shared),
             last=last,
             new=new,
             holders=self.table(f"holders_{length - 1}"),
-            same_start=_equal("one", basket + start, "other", basket + start),
-            known_pair=known_pair * (length > 2),
+            same_start=_equal("one", shared, "other", shared),
+            known_pair=known_pair,
         )
 
     def _counts(self, left: int, right: int) -> str:
-        codes, a, b = _numbered("code", left + right), _numbered("a", left), _numbered("b", right)
+        """The rules with `left` items in the antecedent and `right` in the consequent."""
+        codes = _numbered("code", left + right)
+        a_codes = _numbered("a", left)
+        b_codes = _numbered("b", right)
         splits = []
-        for chosen in combinations(codes, right):
-            columns = map("{} as {}".format, [*(c for c in codes if c not in chosen), *chosen], a + b)
-            splits.append(
-                f"select segment, n, baskets, {_listed(columns)} from {self.itemsets(left + right)}"
-            )
-        return self._fill(
-            "counts",
-            left=str(left),
-            right=str(right),
-            antecedent=self.engine.side([f"{each}.item" for each in a]),
-            consequent=self.engine.side([f"{each}.item" for each in b]),
+        for consequent in combinations(codes, right):
+            antecedent = [code for code in codes if code not in consequent]
+            columns = _renamed([*antecedent, *consequent], a_codes + b_codes)
+            splits.append(f"select segment, n, baskets, {columns} from {self.itemsets(left + right)}")
+        items = self.itemsets(1)
+        return fill(
+            "warehouse/counts",
+            antecedent=self.engine.side([f"{code}.item" for code in a_codes]),
+            consequent=self.engine.side([f"{code}.item" for code in b_codes]),
             splits="\nunion all\n".join(splits),
             antecedents=self.itemsets(left),
             consequents=self.itemsets(right),
-            same_antecedent=_equal("a", codes[:left], "rule", a),
-            same_consequent=_equal("b", codes[:right], "rule", b),
-            item_joins="\n".join(f"join {self.itemsets(1)} as {c} on {c}.code_1 = rule.{c}" for c in a + b),
+            same_antecedent=_equal("a", codes[:left], "rule", a_codes),
+            same_consequent=_equal("b", codes[:right], "rule", b_codes),
+            item_joins="\n".join(
+                f"join {items} as {code} on {code}.code_1 = rule.{code}" for code in a_codes + b_codes
+            ),
+            double=SYNTAX[self.engine.dialect].double,
             min_confidence=self._share(self.thresholds.min_confidence),
         )
-
-    def _share(self, share: float) -> str:
-        return f"cast('{float(share)!r}' as {SYNTAX[self.engine.dialect].double})"
-
-    def _fill(self, name: str, **values: str) -> str:
-        double = SYNTAX[self.engine.dialect].double
-        values |= {
-            "double": double,
-            "lines": self.table("lines"),
-            "segments": self.table("segments"),
-            "items": self.itemsets(1),
-            "is_frequent": f"baskets >= {self.thresholds.count} "
-            f"and cast(baskets as {double}) / n >= {self._share(self.thresholds.support)}",
-        }
-        wanted = sqltext.slots_of(f"warehouse/{name}")
-        return sqltext.fill(f"warehouse/{name}", **{slot: values[slot] for slot in wanted})
 
 
 def _numbered(stem: str, count: int) -> list[str]:
@@ -201,6 +229,10 @@ def _numbered(stem: str, count: int) -> list[str]:
 
 def _listed(parts: Iterable[str]) -> str:
     return ", ".join(parts)
+
+
+def _renamed(values: Sequence[str], names: Sequence[str]) -> str:
+    return _listed(f"{value} as {name}" for value, name in zip(values, names, strict=True))
 
 
 def _equal(one: str, columns: Sequence[str], other: str, others: Sequence[str]) -> str:

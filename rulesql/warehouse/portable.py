@@ -7,6 +7,7 @@ import sqlglot
 from sqlglot import exp
 
 from rulesql.errors import InputError
+from rulesql.warehouse.calls import our_name
 
 _SYNTAX = """
     Add Alias All And Any Between Boolean CTE Case Cast Column Create DataType DataTypeParam Distinct
@@ -33,12 +34,28 @@ def refusal(node: exp.Expr, dialect: str, reason: str = "") -> InputError:
     return InputError(f"cannot translate {name} faithfully to {dialect}; {remedy}")
 
 
+def written(node: exp.Expr, dialect: str) -> str:
+    """A node as SQL. What sqlglot knows that it cannot write is an error."""
+    return node.sql(dialect, unsupported_level=sqlglot.ErrorLevel.RAISE)
+
+
+def is_file(name: str) -> bool:
+    """Whether DuckDB would read a table of this name from a file."""
+    return "/" in name or name.lower().endswith((".csv", ".tsv", ".parquet", ".json", ".gz", ".xlsx"))
+
+
+def translate_in_place(root: exp.Expr, dialect: str) -> None:
+    nodes = [node for node in root.walk() if not our_name(node)]
+    for node in nodes:
+        check(node, dialect)
+    for node in reversed(nodes):
+        node.replace(rewrite(node, dialect))
+
+
 def check(node: exp.Expr, dialect: str) -> None:
     """Refuse a node that is not known to be portable."""
     match node:
-        case exp.Table(name=name) if "/" in name or name.lower().endswith(
-            (".csv", ".parquet", ".json", ".gz")
-        ):
+        case exp.Table(name=name) if is_file(name):
             raise refusal(node, dialect, "load the file into a table there")
         case exp.Join(method=method, kind=kind) if method not in ("", "NATURAL") or kind in ("SEMI", "ANTI"):
             portable = False

@@ -1,4 +1,4 @@
--- The rules with ${left} and ${right} items on their sides. Each side is itself a frequent set.
+-- The rules whose sides have two given sizes. Each side is itself a frequent set.
 select
     rule.segment,
     ${antecedent} as antecedent,

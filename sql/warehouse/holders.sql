@@ -1,4 +1,4 @@
--- The baskets that hold each frequent set of ${length} items.
+-- The baskets that hold each frequent set of one length.
 select *
 from (
     ${candidates}

@@ -1,4 +1,4 @@
--- The frequent sets of ${length} items.
+-- The frequent sets of one length.
 select counted.*, n
 from (
     select segment, ${codes}, count(*) as baskets

@@ -1,8 +1,6 @@
--- The rule table. The inner query holds the scores that others are made of.
-select
-    ${by}antecedent, consequent, n, n_a, n_b, n_ab${scores}
+-- Counts with their scores. The inner query holds the scores that others are made of.
+select ${columns}
 from (
-    select *${shared}
+    select ${parts}
     from ${counts}${fence}
-) as scored
-${segment_join}
+) as rulesql_scored

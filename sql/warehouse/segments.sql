@@ -1,4 +1,4 @@
 -- The number of baskets in each segment. Without `by` there is one segment.
-select row_number() over (order by count(*)) as segment, count(*) as n${by}
-from (select distinct ${basket}${by} from ${lines}) as baskets
+select row_number() over (order by count(*)) as segment, ${columns}
+from (select distinct ${keys} from ${lines}) as baskets
 ${group_by}

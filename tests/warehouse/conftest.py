@@ -1,9 +1,7 @@
 """The engines. `.ci/engines` prepares them; without them their tests are skipped."""
 
-import importlib.util
 import os
 import secrets
-import shutil
 
 import duckdb
 import pytest
@@ -31,7 +29,7 @@ def postgres_engine():
 
 @pytest.fixture(scope="session")
 def spark_engine(tmp_path_factory):
-    need(importlib.util.find_spec("pyspark") and shutil.which("java"), "install pyspark and Java")
+    need(os.environ.get("RULESQL_SPARK"), "set RULESQL_SPARK=1, with pyspark and Java installed")
     folder = tmp_path_factory.mktemp("spark")
     # On tables this small, compiling a query takes longer than interpreting it.
     spark = local_spark(
@@ -52,7 +50,13 @@ def engine(request):
     return request.getfixturevalue(f"{request.param}_engine")
 
 
+@pytest.fixture(scope="session", params=["duckdb", "postgres", "spark"])
+def host(request):
+    """The engines that can hold functions, and mine."""
+    return request.getfixturevalue(f"{request.param}_engine")
+
+
 @pytest.fixture(scope="session", params=["duckdb", "postgres"])
-def quick_engine(request):
+def quick_host(request):
     """For checks of logic that the engines share, which would take Spark seconds each."""
     return request.getfixturevalue(f"{request.param}_engine")

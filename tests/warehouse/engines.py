@@ -16,6 +16,7 @@ TYPES = {
     "string": "text",
     "bool": "boolean",
     "date32[day]": "date",
+    "list<item: string>": "text[]",
 }
 
 

@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import shutil
@@ -17,10 +18,15 @@ from tests.measures import exact
 from tests.warehouse.engines import need
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-SALES = "create table sales as select i // 3 as basket, i * i % 7 as item from range(90) as t(i)"
+SALES = (
+    "create table sales as select i // 3 as basket, i * i % 7 as item, i // 45 as half from range(90) as t(i)"
+)
 EVERY = ", ".join(f"{measure.name}(r)" for measure in plain_measures())
 VIEWS = {
     "pairs": "select n_ab, ip3e from pair_rules(sales, basket, item) order by antecedent, consequent",
+    "summed": """with kept as (from pair_counts(sales, basket, item, by := 'half'))
+        select half, n_ab, lift from rules_from_counts(kept, by := 'half')
+        order by half, antecedent, consequent""",
     "grouped": "select ip3e(contingency(item > 0, basket > 3), omega := 3), ipee(20, 18) from sales",
     "every": f"select {EVERY} from counts as r order by n, n_a, n_b, n_ab",
 }
@@ -99,6 +105,28 @@ def test_files_that_we_create_open_in_the_old_duckdb(tmp_path, old_duckdb):
         == 0
     )
     assert bare_client(output, "select count(*) > 0 from rules", libraries=old_duckdb) == [[[True]]]
+
+
+def test_a_file_of_the_first_release_works_and_is_upgraded(tmp_path):
+    """It holds six of the macros as 0.1.0 installed them, sales, and the views pairs and grouped."""
+    path = tmp_path / "shop.duckdb"
+    path.write_bytes(gzip.decompress(Path(__file__).with_name("installed-0.1.0.duckdb.gz").read_bytes()))
+
+    def views(con):
+        return [np.array(con.sql(f"from {name}").fetchall()) for name in ("pairs", "grouped")]
+
+    with duckdb.connect(path) as con:
+        assert set(macros(con).values()) == {"rulesql 0.1.0"}
+        wanted = views(con)
+    with rulesql.connect(path) as con:
+        registered = views(con)
+    install(path)
+    with duckdb.connect(path) as con:
+        assert set(macros(con).values()) == {f"rulesql {rulesql.__version__}"}
+        assert "rules_from_counts" in macros(con)
+        upgraded = views(con)
+    for rows, expected in zip(registered + upgraded, wanted + wanted, strict=True):
+        np.testing.assert_allclose(rows, expected, atol=1e-9)
 
 
 def test_upgrade_and_uninstall_touch_only_ours(few_macros):

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from rulesql import InputError
-from rulesql.measures import COUNTS, REGISTRY, plain_tails, tails
+from rulesql.measures import COUNTS, REGISTRY, tails
 from rulesql.measures.plain import plain_measures
+from rulesql.measures.tails import plain as plain_tails
 from rulesql.warehouse import function_ddl, translate
 from tests.measures import exact
 from tests.warehouse.engines import table_of

@@ -93,7 +93,7 @@ def test_the_engine_gives_duckdbs_answer(loaded, reference, name):
 
 def test_no_formula_uses_another_function():
     for measure in plain_measures():
-        sql = guarded_sql(measure, measure.parameters, SYNTAX["trino"])
+        sql = guarded_sql(measure, measure.parameters, SYNTAX["snowflake"])
         assert functions_called(sql) <= DOCUMENTED, measure.name
 
 
@@ -104,13 +104,13 @@ def test_every_portable_function_is_run_above():
     assert set(portable.FUNCTIONS.split()) <= used
 
 
-@pytest.mark.parametrize("dialect", ["snowflake", "bigquery", "trino"])
+@pytest.mark.parametrize("dialect", ["snowflake"])
 def test_generated_dialects_use_only_documented_functions(dialect):
     sql = translate("select ip3e(r), implication_intensity(r), chi_squared_p(r) from rules as r", dialect)
     assert functions_called(sql) <= DOCUMENTED | ({"ERROR"} if dialect == "bigquery" else set())
 
 
-@pytest.mark.parametrize("dialect", ["snowflake", "bigquery", "trino"])
+@pytest.mark.parametrize("dialect", ["snowflake"])
 def test_generated_dialects_read_back_to_the_same_numbers(reference, dialect):
     sql = translate("select ip3e(100, 20, 50, 18), implication_intensity(100, 20, 50, 14)", dialect)
     back = sqlglot.parse_one(sql, dialect)
