@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from rulesql.operations.to_mlxtend import to_mlxtend
     from rulesql.outputs.save import save
     from rulesql.reporting.report import report
+    from rulesql.ruletable.best_first import best_first
     from rulesql.ruletable.read_rules import read_rules
-    from rulesql.ruletable.table import best_first
     from rulesql.sources import read_baskets, read_table
     from rulesql.warehouse.functions import function_ddl
     from rulesql.warehouse.installation import install, uninstall
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
-    "best_first": "ruletable.table",
+    "best_first": "ruletable.best_first",
     "connect": "functions.connection",
     "counter_examples": "operations.counter_examples",
     "function_ddl": "warehouse.functions",

@@ -1,18 +1,19 @@
 """Describe the clusters of a stored run by the rules that imply them."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
-import rulesql
 from rulesql.cascade import results
 from rulesql.cascade.schema import find_run
-from rulesql.errors import InputError
-from rulesql.functions.macros import ranking
-from rulesql.measures import REGISTRY
+from rulesql.errors import DataWarning, InputError
+from rulesql.mining.mine import mine
+from rulesql.operations.prune import prune
 from rulesql.options.checks import check_whole
+from rulesql.ruletable.best_first import best_first
 from rulesql.runtime.sqltext import identifier, literal
 
 _CLUSTERING = {"dataset": "varchar", "clusterer": "varchar", "k": "integer"}
@@ -118,14 +119,17 @@ def _best_rules(
     while cluster in map(str.lower, features.columns):
         cluster += "_"
     clusters = labels.select(f"row_id, label::varchar as {cluster}")
-    rules = rulesql.mine(
-        features.join(clusters, "row_id"),
-        columns=[*features.columns[1:], cluster],
-        consequent_in=[f"{cluster}={label}" for (label,) in labels.select("label").distinct().fetchall()],
-        where="lift > 1",
-        **options,
-    )
-    place = f"row_number() over (partition by consequent order by {ranking('ip3e', REGISTRY['ip3e'])})"
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "no rules", DataWarning)  # a clustering may have none
+        rules = mine(
+            features.join(clusters, "row_id"),
+            columns=[*features.columns[1:], cluster],
+            consequent_in=[f"{cluster}={label}" for (label,) in labels.select("label").distinct().fetchall()],
+            where="lift > 1",
+            **options,
+        )
+    ranked = best_first(prune(rules, "ip3e"), "ip3e").select("*, row_number() over () as place")
     label = "split_part(consequent[1], '=', 2)::integer"
-    ranked = rulesql.prune(rules, "ip3e").select(f"{label} as label, *, {place} as place")
-    return ranked.filter(f"place <= {top}").order("label, place").select("* exclude (place)")
+    within_cluster = "row_number() over (partition by consequent order by place asc)"
+    ranked = ranked.select(f"{label} as label, * replace ({within_cluster} as place)")
+    return ranked.filter(f"place <= {top}").order("label asc, place asc").select("* exclude (place)")

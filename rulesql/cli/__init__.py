@@ -6,31 +6,38 @@ Each command's module imports the library inside its function, so that `--help` 
 import atexit
 import gc
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated
 
 import typer
 
 from rulesql import __version__
-from rulesql.cli import cascade, mine, query, report, warehouse
+from rulesql.cli import cascade, query, report, warehouse
 from rulesql.cli.messages import one_line_messages
+from rulesql.cli.operations import command_for
+from rulesql.options.catalog import OPERATIONS
 
-COMMANDS: list[Callable[..., None]] = [
-    mine.mine,
-    query.query,
-    query.measures,
-    cascade.cascade,
-    report.report,
-    warehouse.install,
-    warehouse.uninstall,
-    warehouse.functions,
-    warehouse.translate,
-]
+COMMANDS: dict[str, Callable[..., None]] = {
+    **{name.replace("_", "-"): command_for(operation) for name, operation in OPERATIONS.items()},
+    "query": query.query,
+    "measures": query.measures,
+    "cascade": cascade.cascade,
+    "report": report.report,
+    "install": warehouse.install,
+    "uninstall": warehouse.uninstall,
+    "functions": warehouse.functions,
+    "translate": warehouse.translate,
+}
 
-# Plain help: it starts faster than rich's, and leaves square brackets alone.
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in COMMANDS:
-    app.command()(command)
+
+def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    """The program with these of its commands."""
+    # Plain help: it starts faster than rich's, and leaves square brackets alone.
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(context_settings={"help_option_names": ["-h", "--help"]})(rulesql)
+    for name in names:
+        app.command(name)(COMMANDS[name])
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -39,7 +46,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
 def rulesql(
     version: Annotated[
         bool,
@@ -57,7 +63,8 @@ def main(args: Sequence[str] | None = None) -> None:
         # again at exit, takes a fifth of its time.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
-    command = typer.main.get_command(app)
+    is_named = bool(args) and args[0] in COMMANDS  # then the others need not be built
+    command = typer.main.get_command(application(args[:1] if is_named else COMMANDS))
     with one_line_messages(), command.make_context("rulesql", list(args) or ["--help"]) as context:
         command.invoke(context)
     sys.exit(0)

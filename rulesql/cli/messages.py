@@ -1,5 +1,6 @@
 """Everything that goes to standard error: notes, warnings and errors, a line each."""
 
+import logging
 import os
 import re
 import sys
@@ -11,13 +12,13 @@ from typing import NoReturn
 import typer
 
 from rulesql.errors import DataWarning, Error
+from rulesql.options.catalog import OPERATIONS
 
 # Control codes, and the marks that reverse the direction of what follows.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_ARGUMENT = re.compile(
-    r"\b(?:min_count|min_support|min_confidence|max_len|max_consequent|max_rules|order_by"
-    r"|consequent_in|antecedent_in|antecedent_has)\b"
-)
+# An option with an underscore cannot be taken for a plain word.
+_OPTIONS = {each.name for operation in OPERATIONS.values() for each in operation.options if "_" in each.name}
+_ARGUMENT = re.compile(rf"\b(?:{'|'.join(sorted(_OPTIONS))})\b")
 _FAILED, _INTERRUPTED, _BROKEN_PIPE = 1, 130, 141
 
 
@@ -43,9 +44,9 @@ def with_flags(message: str) -> str:
 @contextmanager
 def one_line_messages() -> Iterator[None]:
     """Show each warning as a line, and end on a user's mistake with a line and a non-zero status."""
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _notes_shown():
         warnings.simplefilter("always", DataWarning)
-        warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+        warnings.showwarning = lambda message, *_, **__: note(f"warning: {with_flags(str(message))}")
         try:
             yield
             sys.stdout.flush()
@@ -57,6 +58,25 @@ def one_line_messages() -> Iterator[None]:
             sys.exit(_BROKEN_PIPE)
         except (Exception, KeyboardInterrupt) as error:
             _fail(error)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+@contextmanager
+def _notes_shown() -> Iterator[None]:
+    """Print what the library says about how it read and searched."""
+    logger, handler = logging.getLogger("rulesql"), _Notes()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 def _fail(error: BaseException) -> NoReturn:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rulesql.cli.messages import note, printable
+from rulesql.errors import counted
 
 if TYPE_CHECKING:
     import duckdb
@@ -46,8 +47,8 @@ def print_relation(
     fitting = _fitting(columns, spare, shutil.get_terminal_size().columns)
     _print_table(fitting)
     left_out = [column.name for column in columns if column not in fitting]
-    if more := (total or len(relation)) - rows if len(shown) == rows else 0:
-        left_out.insert(0, f"{more:,} more row{'s' * (more > 1)}")
+    if len(shown) == rows and (more := (total or len(relation)) - len(shown)):
+        left_out.insert(0, counted(more, "more row"))
     if left_out:
         note(f"Not shown: {', '.join(left_out)}. A pipe or a file gets everything.")
 
@@ -93,7 +94,7 @@ def _number(value: float, decimals: int) -> str:
 
 def _text(value: object) -> str:
     if isinstance(value, list):
-        from rulesql.ruletable.table import side_text
+        from rulesql.ruletable.items import side_text
 
         # An item with a comma must not pass for two.
         items = (side_text([item]) for item in value)
@@ -104,7 +105,8 @@ def _text(value: object) -> str:
 def _fitting(columns: list[_Column], spare: Sequence[str], width: int) -> list[_Column]:
     kept = list(columns)
     dispensable = [column for name in spare for column in columns if column.name == name]
-    for column in dict.fromkeys(dispensable + columns[:0:-1]):
+    last_to_second = list(reversed(columns[1:]))
+    for column in dict.fromkeys(dispensable + last_to_second):
         if sum(each.least_width + _GAP for each in kept) - _GAP > width:
             kept.remove(column)
     return kept

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rulesql.cli.messages import note
+from rulesql.cli.options import column_names
 
 
 def report(
@@ -18,6 +19,12 @@ def report(
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The page to write.")],
     table: Annotated[
         str | None, Option(metavar="NAME", help="The rule table of a .duckdb file. Default: rules.")
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMNS", help="The columns that split the rules into segments, if they cannot be told."
+        ),
     ] = None,
     run: Annotated[
         str | None, Option(metavar="NAME", help="The cascade run, if the file holds rules or other runs too.")
@@ -33,6 +40,14 @@ def report(
 
     settings = {"source": Path(source).name, "table": table}
     rulesql.report(
-        source, output, run=run, table=table, title=title, settings=settings, order_by=order_by, top=top
+        source,
+        output,
+        by=column_names(by),
+        run=run,
+        table=table,
+        title=title,
+        settings=settings,
+        order_by=order_by,
+        top=top,
     )
     note(f"Wrote {output}.")

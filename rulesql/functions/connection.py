@@ -9,35 +9,46 @@ import secrets
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 
-from rulesql.functions import macros
+from rulesql.functions import bridge, macros
 from rulesql.functions.counting import counting_macros
+from rulesql.functions.table_functions import ANSWER_TYPE, table_function
 from rulesql.functions.udfs import Udf, overloads
 from rulesql.measures import REGISTRY
-from rulesql.measures.calls import is_costly
+from rulesql.options.catalog import OPERATIONS
 from rulesql.runtime.connections import connection_for, default_connection
 from rulesql.runtime.sqltext import identifier, literal
 
 _PRIVATE = "rulesql_"
 _MARKER = "rulesql_registered_measures"
-_MINED = """struct(items varchar[], segments varchar[], rules struct(
-    segment integer, antecedent integer[], consequent integer[],
-    n bigint, n_a bigint, n_b bigint, n_ab bigint, scores double[]
-)[])"""
+_PROBE = f"select {_PRIVATE}ipee(0, 0, 0, 0)"
+_MOST_OVERLOADS = 4
 _registering = threading.Lock()
 
 
-def connect(database: str | os.PathLike[str] = ":memory:", **options: Any) -> duckdb.DuckDBPyConnection:
+class _Instance(NamedTuple):
+    """What a database instance has: our catalog, quoted, and the measures whose names were free."""
+
+    catalog: str
+    measures: list[str]
+
+
+def connect(
+    database: str | os.PathLike[str] = ":memory:",
+    read_only: bool = False,
+    config: Mapping[str, Any] | None = None,
+) -> duckdb.DuckDBPyConnection:
     """Open a DuckDB connection with rulesql's functions on it.
 
     Args:
         database: A database file, or ":memory:".
-        **options: `read_only` and `config`, as for `duckdb.connect`.
+        read_only: As for `duckdb.connect`.
+        config: As for `duckdb.connect`.
     """
-    return register(duckdb.connect(os.fspath(database), **options))
+    return register(duckdb.connect(os.fspath(database), read_only=read_only, config=dict(config or {})))
 
 
 def register(con: duckdb.DuckDBPyConnection | None = None) -> duckdb.DuckDBPyConnection:
@@ -47,71 +58,79 @@ def register(con: duckdb.DuckDBPyConnection | None = None) -> duckdb.DuckDBPyCon
     alone any name that one of your own functions has.
     """
     con = con or default_connection()
-    if _is_registered(con):
+    if _binds(con, "select temp.main.rulesql_possible(0, 0, 0, 0)"):
         return con
     with _registering, con.cursor() as cursor:
-        ours = _register_instance(cursor)
-        functions = _functions(con)
-        prefix = _PRIVATE
-        if f"{_PRIVATE}ipee" not in functions:
-            # An open transaction cannot see UDFs that another cursor added after it began.
-            prefix = f"{_PRIVATE}{secrets.token_hex(4)}_"
-            for name, udf in _private_udfs().items():
-                _create(con, prefix + name, udf)
-        udfs = _udf_names(prefix)
-        wanted = macros.guards() | _shared_macros(udfs)
-        wanted |= {name: macros.measure_macro(REGISTRY[name], udfs) for name in ours}
-        taken = {name for name, kinds in functions.items() if kinds - {"udf"} or name not in ours}
-        wanted = {name: definition for name, definition in wanted.items() if name not in taken}
-        if prefix != _PRIVATE:  # a measure's overloads call its own name, which must be in sight
-            _create_macros(con, "temp macro", {name: macros.STAND_IN for name in ours if name in wanted})
-        _create_macros(con, "or replace temp macro", wanted)
+        instance = _add_udfs(cursor)
+        if not _binds(cursor, f"from {instance.catalog}.main.rulesql_measures()"):
+            cursor.execute(f"use {instance.catalog}.main")
+            _create_macros(cursor, "macro", _shared_macros(_udf_names(_PRIVATE)))
+        _add_temp_macros(con, instance.measures)
     return con
 
 
 def working_connection(con: duckdb.DuckDBPyConnection | None, *tables: object) -> duckdb.DuckDBPyConnection:
     """The connection for an operation on `tables`. If that is the default one, it gets the measures."""
     chosen = connection_for(con, *tables)
-    if con is None and chosen is default_connection():
-        register(chosen)
+    if con is None and chosen is default_connection() and not _binds(chosen, _PROBE):
+        with _registering, chosen.cursor() as cursor:
+            _add_udfs(cursor)  # the macros would take three times as long
     return chosen
 
 
-def _is_registered(con: duckdb.DuckDBPyConnection) -> bool:
+def _binds(con: duckdb.DuckDBPyConnection, query: str) -> bool:
+    """Whether a query's names exist. It is not run, so an open transaction survives a miss."""
     try:
-        con.sql("select temp.main.rulesql_possible(0, 0, 0, 0)")  # binds only, so a transaction survives
+        con.sql(query)
     except (duckdb.CatalogException, duckdb.BinderException):
         return False
     return True
 
 
-def _register_instance(cursor: duckdb.DuckDBPyConnection) -> list[str]:
-    """Add the UDFs and the catalog, once. Return the measures whose names no user's UDF had."""
-    found = cursor.execute(
-        "select database_name from duckdb_views() where view_name = $1 and not internal", [_MARKER]
-    ).fetchall()
-    if found:
-        rows = cursor.execute(f"from {identifier(found[0][0], 'main', _MARKER)}").fetchall()
-        return [name for (name,) in rows]
+def _add_udfs(cursor: duckdb.DuckDBPyConnection) -> _Instance:
+    """Add the UDFs and the catalog to the cursor's database instance, unless it has them."""
+    query = "select database_name from duckdb_views() where view_name = $1 and not internal"
+    for (name,) in cursor.execute(query, [_MARKER]).fetchall():
+        rows = cursor.execute(f"from {identifier(name, 'main', _MARKER)}").fetchall()
+        return _Instance(identifier(name), [measure for (measure,) in rows])
 
     functions = _functions(cursor)
-    ours = [name for name in REGISTRY if "udf" not in functions.get(name, ())]
+    measures = [name for name in REGISTRY if "udf" not in functions.get(name, ())]
     catalog = identifier(_free_catalog_name(cursor))
     cursor.execute(f"attach ':memory:' as {catalog} (read_write)")
     with ExitStack() as stack:
         # A cursor accepts a UDF's name once, so each overload needs a cursor of its own. In the
         # empty catalog, no macro of that name gets in the way.
-        cursors = [cursor, *(stack.enter_context(cursor.cursor()) for _ in range(3))]
+        cursors = [cursor, *(stack.enter_context(cursor.cursor()) for _ in range(_MOST_OVERLOADS - 1))]
         for each in cursors:
             each.execute(f"use {catalog}.main")
-        for name in ours:
+        for name in measures:
             for each, udf in zip(cursors, overloads(name), strict=False):
                 _create(each, name, udf)
     for name, udf in _private_udfs().items():
         _create(cursor, _PRIVATE + name, udf)
-    _create_macros(cursor, "macro", _shared_macros(_udf_names(_PRIVATE)))
-    cursor.execute(f"create view {_MARKER} as select unnest({literal(ours)}) as name")
-    return ours
+    cursor.execute(f"create view {_MARKER} as select unnest({literal(measures)}) as name")
+    return _Instance(catalog, measures)
+
+
+def _add_temp_macros(con: duckdb.DuckDBPyConnection, measures: list[str]) -> None:
+    """Give one connection every macro whose name is not that of a function of the user's."""
+    functions = _functions(con)
+    prefix = _PRIVATE
+    is_out_of_sight = not _binds(con, _PROBE)  # of a transaction that began before the UDFs were added
+    if is_out_of_sight:
+        prefix = f"{_PRIVATE}{secrets.token_hex(4)}_"
+        for name, udf in _private_udfs().items():
+            _create(con, prefix + name, udf)
+    udfs = _udf_names(prefix)
+    wanted = macros.guards() | _shared_macros(udfs)
+    wanted |= {name: macros.measure_macro(REGISTRY[name], udfs) for name in measures}
+    for name, kinds in functions.items():
+        if "macro" in kinds or name not in measures:
+            wanted.pop(name, None)
+    if is_out_of_sight:  # a measure's overloads call its own name, which must exist by then
+        _create_macros(con, "temp macro", {name: macros.STAND_IN for name in measures if name in wanted})
+    _create_macros(con, "or replace temp macro", wanted)
 
 
 def _functions(con: duckdb.DuckDBPyConnection) -> dict[str, set[str]]:
@@ -138,21 +157,15 @@ def _free_catalog_name(con: duckdb.DuckDBPyConnection) -> str:
 
 def _private_udfs() -> dict[str, Udf]:
     """The UDFs that macros call, under names that no user's function has."""
-    udfs = {"mine": Udf(_mine, None, _MINED)}
+    udfs = {"bridge": Udf(bridge.answer, None, ANSWER_TYPE)}
     for name, measure in REGISTRY.items():
-        if is_costly(measure.formula):
+        if measure.is_costly:
             udfs[name] = overloads(name)[0]
         if measure.takes_omega:
             udfs[f"{name}_omega"] = overloads(name)[1]
         if measure.has_short_form:
             udfs[f"{name}_short"] = overloads(name)[-1]
     return udfs
-
-
-def _mine(rows: Any, arguments: Any) -> Any:
-    from rulesql.mining.udf import mine_rows  # which loads numba
-
-    return mine_rows(rows, arguments)
 
 
 def _udf_names(prefix: str) -> dict[str, str]:
@@ -162,13 +175,13 @@ def _udf_names(prefix: str) -> dict[str, str]:
 def _shared_macros(udfs: Mapping[str, str]) -> dict[str, str]:
     return {
         **counting_macros(udfs),
-        "mine_rules": macros.mine_rules(udfs["mine"]),
+        **{each.sql_name: table_function(each, udfs["bridge"]) for each in OPERATIONS.values()},
         "rulesql_measures": macros.registry_table(),
     }
 
 
 def _create(con: duckdb.DuckDBPyConnection, name: str, udf: Udf) -> None:
-    options: dict[str, Any] = {"type": "arrow", "null_handling": "special"}
+    options: dict[str, Any] = {"type": "arrow", "null_handling": "special"}  # the stubs ask for enums
     con.create_function(name, udf.function, udf.parameters, udf.returns, **options)
 
 

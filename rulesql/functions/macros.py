@@ -6,7 +6,7 @@ measure of plain arithmetic skips the UDF, because DuckDB runs its formula on al
 
 from collections.abc import Mapping
 
-from rulesql.measures import COUNTS, DEFAULT_MEASURES, REGISTRY, Measure
+from rulesql.measures import COUNTS, REGISTRY, Measure
 from rulesql.measures.arithmetic import fit_together, is_possible
 from rulesql.measures.registry import DEFAULT_OMEGA
 from rulesql.measures.sql import Syntax, Term, expression, impossible_counts
@@ -60,24 +60,6 @@ def trusted_call(measure: Measure, provided: Mapping[str, str] | None = None, *,
     arguments: list[Term] = [*_DOUBLES, DEFAULT_OMEGA]
     syntax = Syntax(divisor="({})") if occurs and measure.name in _DIVIDE_BY_COUNTS else Syntax()
     return expression(measure.formula, arguments[: len(measure.parameters)], provided, syntax)
-
-
-def ranking(score: str, measure: Measure) -> str:
-    """An ORDER BY list: best `score` first, then by lift, `n_ab` and the items."""
-    lift = trusted_call(REGISTRY["lift"])
-    way = "desc" if measure.higher_is_better else "asc"
-    return f"{score} {way} nulls last, {lift} desc nulls last, n_ab desc, antecedent asc, consequent asc"
-
-
-def mine_rules(udf: str) -> str:
-    """`mine_rules` over the UDF `udf`, with a column for each measure to choose from."""
-    names = ", ".join(f"null as {name}" for name in dict.fromkeys([*DEFAULT_MEASURES, *REGISTRY]))
-    return (
-        sqltext.fill("mine_rules")
-        .partition("create macro mine_rules")[2]
-        .replace("rulesql_mine(", f"{udf}(")
-        .replace("null as support", names)
-    )
 
 
 def registry_table() -> str:

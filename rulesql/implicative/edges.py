@@ -1,19 +1,23 @@
 """Which rules become the arrows of an implicative graph."""
 
 import math
+from numbers import Real
 from typing import Any, NamedTuple
 
 import duckdb
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute
 
 from rulesql.errors import InputError, LimitError
-from rulesql.measures import COUNTS, Measure, find_measure
-from rulesql.plots.scores import open_counted, require_one_segment, require_positive, score_sql
+from rulesql.measures import REGISTRY
+from rulesql.options.checks import Names, check_whole
 from rulesql.ruletable.columns import SIDES
+from rulesql.ruletable.items import as_item
+from rulesql.ruletable.ranking import merits
+from rulesql.ruletable.scores import Score
+from rulesql.ruletable.table import Rules, RuleTable
 from rulesql.runtime import arrow
-from rulesql.runtime.sqltext import literal
-from rulesql.sources import Source
 
 Node = tuple[str, bool]
 
@@ -25,42 +29,38 @@ class Arrows(NamedTuple):
     """The rules that a graph shows, best first, and how many it leaves out for each reason."""
 
     rules: pa.Table
+    score: Score
     scores: list[float]
     threshold: float | None
     left_out: dict[str, int]
 
 
 def implicative_edges(
-    rules: Source,
+    rules: Rules,
     measure: str = "implication_intensity",
     *,
     threshold: float | None = None,
     top: int | None = None,
     con: duckdb.DuckDBPyConnection | None = None,
+    by: Names = None,
 ) -> duckdb.DuckDBPyRelation:
     """Return the rules that `implicative_graph` draws with the same arguments, as a rule table."""
-    con, rules = open_counted(rules, con)
-    return con.from_arrow(choose_arrows(rules, find_measure(measure), threshold, top).rules)
+    table = RuleTable(rules, con, by)
+    return table.relation(choose_arrows(table, measure, threshold, top).rules)
 
 
-def is_probability(measure: Measure) -> bool:
-    """Whether a measure is read against levels such as 0.95."""
-    return measure.range == (0, 1) and measure.nature == "statistical" and measure.higher_is_better
-
-
-def choose_arrows(
-    rules: duckdb.DuckDBPyRelation, measure: Measure, threshold: float | None, top: int | None
-) -> Arrows:
+def choose_arrows(table: RuleTable, measure: str, threshold: float | None, top: int | None) -> Arrows:
     """Keep the rules between single items that pass, less those that the others already say."""
-    require_positive(top=top)
-    require_one_segment(rules)
-    if threshold is None and is_probability(measure):
+    if top is not None:
+        check_whole("top", top, 1)
+    table.require_counts()
+    table.require_one_segment()
+    table = table.take(np.flatnonzero(_joins_two_items(table)))
+    score = table.score(measure)
+    if threshold is None and score.is_probability:
         threshold = _USUAL_THRESHOLD
-    passing = (
-        _passing(rules, measure, threshold).limit(min(top or MAX_ITEMS**2, MAX_ITEMS**2)).to_arrow_table()
-    )
-    scores = passing.column(passing.num_columns - 1).to_pylist()
-    passing = passing.remove_column(passing.num_columns - 1)
+    best = _passing(table, score, threshold)[: min(top or MAX_ITEMS**2, MAX_ITEMS**2)]
+    passing, scores = table.table.take(arrow.from_numpy(best)), score.values[best].tolist()
     sides = [[node_key(items) for items in passing[side].to_pylist()] for side in SIDES]
     pairs = list(zip(*sides, strict=True))
     if len({*sides[0], *sides[1]}) > MAX_ITEMS:
@@ -79,35 +79,44 @@ def choose_arrows(
         "contrapositive": len(direct) - len(kept),
     }
     rows = arrow.from_numpy(np.array(kept, np.int64))
-    return Arrows(passing.take(rows), [scores[i] for i in kept], threshold, left_out)
+    return Arrows(passing.take(rows), score, [scores[i] for i in kept], threshold, left_out)
 
 
 def node_key(side: list[Any]) -> Node:
     """The one item of a side, and whether it is present rather than negated."""
-    [item] = side
-    if isinstance(item, dict) and list(item) == ["item", "present"]:
-        return repr(item["item"]), item["present"]
-    return repr(item), True
+    item = as_item(side[0])
+    return repr(item.value), item.present
 
 
-def _passing(
-    rules: duckdb.DuckDBPyRelation, measure: Measure, threshold: float | None
-) -> duckdb.DuckDBPyRelation:
-    """The rules between two items that reach the threshold, best first, with the score as a last column."""
-    sign, direction = (">=", "desc") if measure.higher_is_better else ("<=", "asc")
-    if threshold is not None and not (
-        isinstance(threshold, int | float) and measure.range[0] <= threshold <= measure.range[1]
-    ):
-        raise InputError(f"threshold must lie in {measure.name}'s range {measure.range}, not {threshold!r}")
-    pairs = rules.filter("len(antecedent) = 1 and len(consequent) = 1")
-    scored = pairs.select(f"*, {score_sql(rules, measure)} as rulesql_score")
-    passing = scored.filter(
-        f"rulesql_score {'is not null' if threshold is None else sign + literal(threshold)}"
+def _joins_two_items(table: RuleTable) -> np.ndarray:
+    antecedents, consequents = (
+        arrow.to_numpy(compute.list_value_length(table.table[side])) for side in SIDES
     )
-    # On large data many intensities round to 1, and the index still tells which direction is stronger.
-    return passing.order(
-        f"rulesql_score {direction}, implication_index({', '.join(COUNTS)}), antecedent, consequent"
+    return (antecedents == 1) & (consequents == 1)
+
+
+def _passing(table: RuleTable, score: Score, threshold: float | None) -> np.ndarray:
+    """The rows of the rules that reach the threshold, best first."""
+    lowest, highest = score.range
+    if threshold is None:
+        passes = ~np.isnan(score.values)
+    elif isinstance(threshold, Real) and lowest <= threshold <= highest:
+        passes = score.values >= threshold if score.higher_is_better else score.values <= threshold
+    else:
+        raise InputError(f"threshold must lie in {score.name}'s range {score.range}, not {threshold!r}")
+    assert table.counts is not None
+    # A symmetric measure leaves the direction open, and the index tells which is stronger.
+    ranked = table.query(
+        rulesql_row=np.where(passes, np.arange(len(table)), np.nan),
+        rulesql_score=score.values if score.higher_is_better else -score.values,
+        rulesql_merit=score.merits(),
+        rulesql_index=merits(REGISTRY["implication_index"], table.counts),
     )
+    ranked = ranked.filter("rulesql_row is not null")
+    ranked = ranked.order(
+        "rulesql_score desc, rulesql_merit desc, rulesql_index desc, antecedent, consequent"
+    )
+    return arrow.to_numpy(ranked.select("rulesql_row").to_arrow_table().column(0), np.int64)
 
 
 def _reduce(pairs: list[tuple[Node, Node]], order: list[int]) -> tuple[set[int], set[int]]:

@@ -1,6 +1,6 @@
 """Rules over item codes, and their way back to a rule table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import duckdb
@@ -10,24 +10,31 @@ import pyarrow as pa
 from rulesql.baskets.model import Baskets
 from rulesql.functions.macros import trusted_call
 from rulesql.measures import COUNTS, Measure
-from rulesql.measures.calls import is_costly
 from rulesql.measures.kernels import score
 from rulesql.ruletable.columns import SIDES
 from rulesql.runtime import arrow
-from rulesql.runtime.sqltext import identifier
+from rulesql.runtime.typed import casts
 
+# The rows of `CodedRules.offsets`, and those of `CodedRules.facts`.
+ANTECEDENT, CONSEQUENT = range(2)
 N, N_A, N_B, N_AB, SEGMENT = range(5)
+N_FACTS = 5
 
 
 class CodedRules(NamedTuple):
     """A batch of rules, all in contiguous int32.
 
+    The rules `[3, 5] -> [1]` and `[2] -> [4]` have the offsets `[[0, 2, 3], [0, 1, 2]]`, the antecedents
+    `[3, 5, 2]` and the consequents `[1, 4]`.
+
     Attributes:
-        ends: Rule `i` has the codes `antecedents[ends[0, i] : ends[0, i + 1]]`; row 1 is for `consequents`.
-        facts: A row for each of the four counts, then one for the segment.
+        offsets: Shape (2, rules + 1). The CSR offsets of each side.
+        antecedents: The sorted codes of each antecedent, end to end.
+        consequents: The same for the consequents.
+        facts: Shape (5, rules). The four counts, and the segment.
     """
 
-    ends: np.ndarray
+    offsets: np.ndarray
     antecedents: np.ndarray
     consequents: np.ndarray
     facts: np.ndarray
@@ -38,59 +45,75 @@ class CodedRules(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "CodedRules":
         """The rules at `rows`."""
-        a, b = (arrow.take(self._lists(side), rows) for side in range(2))
-        ends = np.array([arrow.to_numpy(a.offsets), arrow.to_numpy(b.offsets)])
+        antecedents = arrow.take(self.side(ANTECEDENT), rows)
+        consequents = arrow.take(self.side(CONSEQUENT), rows)
         return CodedRules(
-            ends, arrow.to_numpy(a.values), arrow.to_numpy(b.values), self.facts.take(rows, axis=1)
+            np.array([arrow.to_numpy(antecedents.offsets), arrow.to_numpy(consequents.offsets)]),
+            arrow.to_numpy(antecedents.values),
+            arrow.to_numpy(consequents.values),
+            self.facts.take(rows, axis=1),
         )
 
-    def scores(self, measure: Measure) -> tuple[np.ndarray, int]:
-        """The scores, with NaN for NULL, and the number of NaN."""
-        return score(measure, self._counts())
+    def counts(self) -> list[np.ndarray]:
+        """The four counts, as doubles."""
+        return list(self.facts[:SEGMENT].astype(np.float64))
+
+    def scores(self, measure: Measure) -> np.ndarray:
+        """The scores, with NaN for NULL."""
+        values, _ = score(measure, self.counts())
+        return values
+
+    def side(self, side: int, vocabulary: pa.Array | None = None) -> pa.ListArray:
+        """One side of each rule, as codes, or as the items of a vocabulary."""
+        codes = self.antecedents if side == ANTECEDENT else self.consequents
+        values = arrow.from_numpy(codes) if vocabulary is None else arrow.take(vocabulary, codes)
+        return pa.ListArray.from_arrays(arrow.from_numpy(self.offsets[side]), values)
 
     def decode(self, baskets: Baskets, measures: Sequence[Measure]) -> pa.RecordBatch:
         """The rules with their items and segments. Only the measures that SQL is slow at are stored."""
         segments = self.facts[SEGMENT]
         columns = {name: arrow.take(column.values, segments) for name, column in baskets.segments.items()}
-        columns |= {name: self._lists(side, baskets.vocabulary.values) for side, name in enumerate(SIDES)}
+        columns |= {name: self.side(side, baskets.vocabulary.values) for side, name in enumerate(SIDES)}
         columns |= {name: arrow.from_numpy(self.facts[row]) for row, name in enumerate(COUNTS)}
-        if costly := [each for each in measures if is_costly(each.formula)]:
-            counts = self._counts()
-            columns |= {each.name: arrow.from_scores(*score(each, counts)) for each in costly}
+        if costly := [measure for measure in measures if measure.is_costly]:
+            counts = self.counts()
+            columns |= {measure.name: arrow.from_scores(*score(measure, counts)) for measure in costly}
         return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
-    def _counts(self) -> list[np.ndarray]:
-        return list(self.facts[:SEGMENT].astype(np.float64))
 
-    def _lists(self, side: int, vocabulary: pa.Array | None = None) -> pa.ListArray:
-        codes = self.consequents if side else self.antecedents
-        values = arrow.from_numpy(codes) if vocabulary is None else arrow.take(vocabulary, codes)
-        return pa.ListArray.from_arrays(arrow.from_numpy(self.ends[side]), values)
+NO_RULES = CodedRules(
+    np.zeros((2, 1), np.int32), np.empty(0, np.int32), np.empty(0, np.int32), np.empty((N_FACTS, 0), np.int32)
+)
 
 
-_NO_CODES = np.empty(0, np.int32)
-NO_RULES = CodedRules(np.zeros((2, 1), np.int32), _NO_CODES, _NO_CODES, np.empty((5, 0), np.int32))
+def concatenate(batches: Sequence[CodedRules]) -> CodedRules:
+    """One batch of all the rules."""
+    batches = [NO_RULES, *batches]
+    lengths = np.concatenate([np.diff(batch.offsets) for batch in batches], axis=1)
+    offsets = np.zeros((2, lengths.shape[1] + 1), np.int32)
+    np.cumsum(lengths, axis=1, out=offsets[:, 1:])
+    return CodedRules(
+        offsets,
+        np.concatenate([batch.antecedents for batch in batches]),
+        np.concatenate([batch.consequents for batch in batches]),
+        np.concatenate([batch.facts for batch in batches], axis=1),
+    )
 
 
-def rule_table(
+def rule_relation(
     con: duckdb.DuckDBPyConnection,
     baskets: Baskets,
-    batches: Sequence[pa.RecordBatch],
+    decoded: pa.Table,
     measures: Sequence[Measure],
     extra: Sequence[str] = (),
 ) -> duckdb.DuckDBPyRelation:
-    """The rule table over decoded batches. `extra` names columns of theirs to keep at the end."""
-    table = pa.Table.from_batches(batches or [NO_RULES.decode(baskets, measures)])
-    occurs = all(arrow.to_numpy(chunk).all() for chunk in table["n_ab"].chunks)
+    """The rule table over decoded rules. `extra` names columns of theirs to keep at the end."""
     types = {name: column.sql_type for name, column in baskets.segments.items()}
-    types |= dict.fromkeys(SIDES, f"{baskets.vocabulary.sql_type}[]") | dict.fromkeys(COUNTS, "BIGINT")
-    scores = (
-        each.name if is_costly(each.formula) else f"{trusted_call(each, occurs=occurs)} as {each.name}"
-        for each in measures
-    )
-    return con.from_arrow(table).select(", ".join([*casts(types), *scores, *extra]))
-
-
-def casts(types: Mapping[str, str]) -> list[str]:
-    """Select items that give columns their DuckDB types back."""
-    return [f"{identifier(name)}::{sql_type} as {identifier(name)}" for name, sql_type in types.items()]
+    types |= dict.fromkeys(SIDES, f"{baskets.vocabulary.sql_type}[]")
+    types |= dict.fromkeys(COUNTS, "BIGINT")
+    all_occur = all(arrow.to_numpy(chunk).all() for chunk in decoded["n_ab"].chunks)
+    scores = [
+        measure.name if measure.is_costly else f"{trusted_call(measure, occurs=all_occur)} as {measure.name}"
+        for measure in measures
+    ]
+    return con.from_arrow(decoded).select(", ".join([casts(types), *scores, *extra]))

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulesql.mining.budget import Budget
 from rulesql.mining.kernels.eclat import COUNT, ITEM, UP, Index, new_scratch
 from rulesql.mining.kernels.lcm import Goal, close_roots
 from rulesql.mining.kernels.projection import invert
 from rulesql.mining.kernels.rules import CODE, insert_sorted
 from rulesql.mining.plan import Plan
-from rulesql.mining.search import Budget, Search
+from rulesql.mining.search import Search
 from rulesql.runtime.jit import lean_kernel
 from rulesql.runtime.threads import stream
 
@@ -42,7 +43,7 @@ def list_closed(plan: Plan, budget: Budget, max_len: int | None, *, maximal: boo
     longest = int((rows[:, 1] - rows[:, 0]).max(initial=1))
     max_size = min(int(max_len or longest), longest)
     joins = max_size == longest and not len(plan.roots.conflicts)
-    most = budget.most_itemsets, budget.max_rules, budget.memory // _ITEM_BYTES
+    most = budget.most_itemsets, budget.max_rules, budget.allowance.memory // _ITEM_BYTES
     goal = Goal(plan.ranks.table[:, CODE].copy(), maximal, max_size, joins, most, np.zeros(1, np.int64))
     index = _whole_baskets(entries, rows, len(goal.codes))
 

@@ -1,4 +1,4 @@
-"""Turn thresholds and constraints into an order of items, and a depth to search under each.
+"""Turn floors and constraints into an order of items, and a depth to search under each.
 
 A constraint makes the search smaller through that order. The items that a rule must hold become
 the last roots, and under the other roots only the sides of rules are counted.
@@ -18,19 +18,30 @@ from rulesql.errors import InputError
 from rulesql.mining.kernels.eclat import Roots
 from rulesql.mining.kernels.projection import project, whole_spans
 from rulesql.mining.kernels.rules import MAX_SIZE, Ranks
-from rulesql.options.checks import as_list
-from rulesql.options.mining import Constraints, Support
+from rulesql.options.checks import Items, as_list
+from rulesql.options.mining import Constraints
+
+_JOBS_PER_THREAD = 12
+_ENTRIES_PER_JOB = 2000  # at least, or starting a job costs more than doing it
 
 
 @dataclass(frozen=True)
 class Roles:
-    """Constraints over item codes. `required` holds -1 for an item that no basket has."""
+    """Constraints over item codes.
+
+    Attributes:
+        antecedes: For each code, whether an antecedent may hold it.
+        concludes: The same for a consequent.
+        required: The codes that every antecedent holds, with -1 for an item that no basket has.
+        narrowed_sides: Those of `antecedes` and `concludes` for which the caller listed the items.
+    """
 
     antecedes: np.ndarray
     concludes: np.ndarray
     required: np.ndarray
     max_len: int
     max_consequent: int
+    narrowed_sides: tuple[np.ndarray, ...] = ()
 
     @classmethod
     def of(
@@ -40,24 +51,40 @@ class Roles:
         constraints: Constraints,
         max_consequent: int = 1,
     ) -> "Roles":
-        def mask(option: str, default: bool) -> np.ndarray:
-            if (items := getattr(constraints, option)) is None:
-                return np.full(baskets.n_items, default)
-            return item_mask(con, baskets.vocabulary, items, option)
+        allowed = np.ones(baskets.n_items, bool)
+        if constraints.exclude is not None:
+            allowed = ~item_mask(con, baskets.vocabulary, constraints.exclude, "exclude")
+        narrowed = []
 
-        allowed = ~mask("exclude", False)
-        antecedes, concludes = mask("antecedent_in", True) & allowed, mask("consequent_in", True) & allowed
-        required = np.empty(0, np.int32)
-        if items := as_list(constraints.antecedent_has):
-            found = find_items(con, baskets.vocabulary, items, "antecedent_has", plain=True)
-            required = np.unique([codes[0] if codes else -1 for codes in found]).astype(np.int32)
+        def side(items: Items, option: str) -> np.ndarray:
+            if items is None:
+                return allowed
+            narrowed.append(item_mask(con, baskets.vocabulary, items, option) & allowed)
+            return narrowed[-1]
+
+        antecedes = side(constraints.antecedent_in, "antecedent_in")
+        concludes = side(constraints.consequent_in, "consequent_in")
+        required = _required_codes(con, baskets, as_list(constraints.antecedent_has))
         if len(required) >= constraints.max_len:
             raise InputError(
                 f"antecedent_has leaves no room for a consequent; raise max_len above {len(required)}"
             )
         if not antecedes[required[required >= 0]].all():
             raise InputError("antecedent_has names an item that exclude or antecedent_in rules out")
-        return cls(antecedes, concludes, required, constraints.max_len, max_consequent)
+        return cls(antecedes, concludes, required, constraints.max_len, max_consequent, tuple(narrowed))
+
+
+def _required_codes(con: duckdb.DuckDBPyConnection, baskets: Baskets, items: list[object]) -> np.ndarray:
+    if not items:
+        return np.empty(0, np.int32)
+    found = find_items(con, baskets.vocabulary, items, "antecedent_has", plain=True)
+    for item, codes in zip(items, found, strict=True):
+        if len(codes) > 1:
+            example = baskets.vocabulary.values[codes[0]].as_py()
+            raise InputError(
+                f"antecedent_has: {item!r} stands for several items; name one, as in {example!r}"
+            )
+    return np.unique([codes[0] if codes else -1 for codes in found]).astype(np.int32)
 
 
 @dataclass(frozen=True)
@@ -81,59 +108,60 @@ class Plan:
         work = self.roots.counts.cumsum(dtype=np.int64)
         if not len(work):
             return []
-        parts = min(12 * threads, 1 + work[-1] // 2000)
+        parts = min(_JOBS_PER_THREAD * threads, 1 + work[-1] // _ENTRIES_PER_JOB)
         cuts = np.searchsorted(work, work[-1] * np.arange(1, parts) / parts)
         return list(pairwise(sorted({0, *cuts.tolist(), len(work)})))
 
 
-def make_plan(baskets: Baskets, roles: Roles, thresholds: Support, min_confidence: float) -> Plan:
-    """Rank the frequent items of each segment, and rewrite the baskets over those ranks."""
-    entries, code, segment = items_by_segment(baskets)
-    sizes = baskets.sizes
-    least = np.array([min(thresholds.least_count(int(n)), int(n) + 1) for n in sizes], np.int32)[segment]
-    antecedes, concludes = roles.antecedes[code], roles.concludes[code]
-    max_size = min(roles.max_len - max(len(roles.required) - 1, 0), MAX_SIZE)
-    count = _tally(entries, len(code))
+@dataclass
+class _Copies:
+    """Each segment's own copy of each item, while they are being chosen. The arrays are by copy.
 
-    has_rules, is_required = concludes, np.zeros(len(code), bool)
-    usable = antecedes | concludes
+    Attributes:
+        entries: The baskets' entries, as copies. An entry that plays no part is one past the last copy.
+        usable: Whether it can be in a rule.
+        gives_rules: Whether a rule can have it as its root, the last of its items in the order of ranks.
+    """
+
+    entries: np.ndarray
+    code: np.ndarray
+    segment: np.ndarray
+    count: np.ndarray
+    floor: np.ndarray
+    antecedes: np.ndarray
+    concludes: np.ndarray
+    usable: np.ndarray
+    gives_rules: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.code)
+
+
+def make_plan(baskets: Baskets, roles: Roles, floors: np.ndarray, min_confidence: float) -> Plan:
+    """Rank the items that reach their segment's floor, and rewrite the baskets over those ranks."""
+    copies = _copies(baskets, roles, floors)
     if len(roles.required):
-        # The last required item stands for them all, and leaves the baskets that lack another.
-        is_required = code == roles.required[-1]
-        wanted = _holding(baskets, np.isin(code, roles.required)[entries], len(roles.required))
-        wanted &= ~np.isin(baskets.conflicts, roles.required).all(axis=1).any()
-        count = np.where(is_required, _tally(entries[wanted], len(code)), count)
-        entries = np.where(wanted | ~is_required[entries], entries, len(code)).astype(np.int32)
-        rivals = baskets.conflicts[np.isin(baskets.conflicts, roles.required).any(axis=1)]
-        usable = is_required | (usable & ~np.isin(code, roles.required) & ~np.isin(code, rivals))
-        has_rules, concludes = is_required, concludes & ~is_required
-    if not has_rules[usable].all():
-        # An item is of no use unless it is frequent in the baskets that can give a rule.
-        near = _holding(baskets, np.append(has_rules, False)[entries], 1)
-        usable &= _tally(entries[near], len(code) + 1)[:-1] >= least
+        _merge_required(copies, baskets, roles.required)
+    if not copies.gives_rules[copies.usable].all():
+        _drop_bystanders(copies, baskets)
 
-    chosen = np.flatnonzero(usable & (count >= least))
-    keys = (code, -count, segment, ~antecedes, has_rules)
-    chosen = chosen[np.lexsort([key[chosen] for key in keys])]
-    local = np.zeros(len(code) + 1, np.uint32)
-    local[chosen] = np.arange(1, len(chosen) + 1)
+    chosen = np.flatnonzero(copies.usable & (copies.count >= copies.floor))
+    keys = (copies.code, -copies.count, copies.segment, ~copies.antecedes, copies.gives_rules)
+    chosen = chosen[np.lexsort([key[chosen] for key in keys])]  # by the last key first
+    max_size = min(roles.max_len - max(len(roles.required) - 1, 0), MAX_SIZE)
+    roots = _roots(copies, chosen, baskets, roles, max_size)
 
-    side_size = min(roles.max_consequent, max_size - 1) if len(roles.required) else max_size - 1
-    # With one consequent, an item that can only conclude is always the root.
-    only_roots = roles.max_consequent == 1 and not len(roles.required)
-    roots = Roots(
-        count[chosen].astype(np.int32),
-        least[chosen],
-        np.where(has_rules[chosen], max_size, side_size).astype(np.int32),
-        int(antecedes[chosen].sum()) if only_roots else len(chosen),
-        _conflicts(baskets.conflicts, code[chosen], segment[chosen]),
-    )
-    columns = (code, segment, sizes[segment], antecedes, concludes, has_rules)
-    table = np.column_stack([column[chosen].astype(np.int32) for column in columns])
+    sizes = baskets.sizes[copies.segment]
+    facts = (copies.code, copies.segment, sizes, copies.antecedes, copies.concludes, copies.gives_rules)
+    table = np.column_stack([fact[chosen].astype(np.int32) for fact in facts])
     ranks = Ranks(table, roles.required[:-1].copy(), int(roles.max_consequent), float(min_confidence))
-    free = min_confidence == 0 and bool((antecedes & concludes)[chosen].all())
-    rows = project(entries.view(np.uint32), whole_spans(baskets), local, int(roots.counts.sum()), 2)
-    return Plan(rows, roots, ranks, max_size, free)
+
+    new_names = np.zeros(len(copies) + 1, np.uint32)
+    new_names[chosen] = np.arange(1, len(chosen) + 1)
+    entries = copies.entries.view(np.uint32)
+    rows = project(entries, whole_spans(baskets), new_names, int(roots.counts.sum()), 2)
+    keeps_every_split = min_confidence == 0 and bool((copies.antecedes & copies.concludes)[chosen].all())
+    return Plan(rows, roots, ranks, max_size, keeps_every_split)
 
 
 def items_by_segment(baskets: Baskets) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -148,30 +176,95 @@ def items_by_segment(baskets: Baskets) -> tuple[np.ndarray, np.ndarray, np.ndarr
     return entries, baskets.items[firsts], segment[firsts]
 
 
+def baskets_holding(baskets: Baskets, marked: np.ndarray, least: int) -> np.ndarray:
+    """For each basket, whether `least` of its entries are marked."""
+    owners = np.searchsorted(baskets.starts, np.flatnonzero(marked).astype(np.int32), side="right") - 1
+    return np.bincount(owners, minlength=len(baskets)) >= least
+
+
+def _copies(baskets: Baskets, roles: Roles, floors: np.ndarray) -> _Copies:
+    entries, code, segment = items_by_segment(baskets)
+    antecedes, concludes = roles.antecedes[code], roles.concludes[code]
+    return _Copies(
+        entries=entries,
+        code=code,
+        segment=segment,
+        count=_tally(entries, len(code)),
+        floor=floors[segment],
+        antecedes=antecedes,
+        concludes=concludes,
+        usable=antecedes | concludes,
+        gives_rules=concludes,
+    )
+
+
+def _merge_required(copies: _Copies, baskets: Baskets, required: np.ndarray) -> None:
+    """Let the last required item stand for them all. It leaves the baskets that lack another."""
+    is_required = np.isin(copies.code, required)
+    stands_for_all = copies.code == required[-1]
+    has_all = baskets.spread(baskets_holding(baskets, is_required[copies.entries], len(required)))
+    involves_required = np.isin(baskets.conflicts, required)
+    is_pair = baskets.conflicts[:, 0] != baskets.conflicts[:, 1]
+    if (involves_required.all(axis=1) & is_pair).any():  # two of them are never in one rule
+        has_all[:] = False
+    copies.count = np.where(stands_for_all, _tally(copies.entries[has_all], len(copies)), copies.count)
+    stays = has_all | ~stands_for_all[copies.entries]
+    copies.entries = np.where(stays, copies.entries, len(copies)).astype(np.int32)
+
+    rivals = baskets.conflicts[involves_required.any(axis=1)]
+    copies.usable = stands_for_all | (copies.usable & ~is_required & ~np.isin(copies.code, rivals))
+    copies.concludes = copies.concludes & ~stands_for_all
+    copies.gives_rules = stands_for_all
+
+
+def _drop_bystanders(copies: _Copies, baskets: Baskets) -> None:
+    """An item is of no use unless it is frequent in the baskets that can give a rule."""
+    can_give = baskets_holding(baskets, np.append(copies.gives_rules, False)[copies.entries], 1)
+    counts = _tally(copies.entries[baskets.spread(can_give)], len(copies) + 1)
+    copies.usable &= counts[:-1] >= copies.floor
+
+
+def _roots(copies: _Copies, chosen: np.ndarray, baskets: Baskets, roles: Roles, max_size: int) -> Roots:
+    side_size = max_size - 1
+    n_extending = len(chosen)
+    if len(roles.required):  # the other roots are needed as consequents only
+        side_size = min(roles.max_consequent, side_size)
+    elif roles.max_consequent == 1:  # an item that can only conclude is always the root
+        n_extending = int(copies.antecedes[chosen].sum())
+    return Roots(
+        counts=copies.count[chosen].astype(np.int32),
+        least=copies.floor[chosen].astype(np.int32),
+        depth=np.where(copies.gives_rules[chosen], max_size, side_size).astype(np.int32),
+        n_extending=n_extending,
+        conflicts=_conflicts(baskets.conflicts, copies.code[chosen], copies.segment[chosen]),
+    )
+
+
 def _tally(entries: np.ndarray, size: int) -> np.ndarray:
     counts = np.zeros(size, np.int32)
     tally(entries, counts)
     return counts
 
 
-def _holding(baskets: Baskets, marked: np.ndarray, least: int) -> np.ndarray:
-    """For each entry, whether its basket has `least` marked entries."""
-    owners = np.searchsorted(baskets.starts, np.flatnonzero(marked).astype(np.int32), side="right") - 1
-    return baskets.spread(np.bincount(owners, minlength=len(baskets)) >= least)
-
-
 def _conflicts(pairs: np.ndarray, code: np.ndarray, segment: np.ndarray) -> np.ndarray:
     """Pairs of codes as the `conflicts` of `Roots`, given each rank's code and segment."""
     if not len(pairs) or not len(code):
         return np.empty(0, np.int64)
+    pairs = pairs.astype(np.int64)
     keys = code.astype(np.int64) << 32 | segment
-    by_key = np.argsort(keys)
-    keys, pairs = keys[by_key], pairs.astype(np.int64)
-    # Take each rank of a pair's first item, then look for the second item in the same segment.
-    first, end = (np.searchsorted(keys, (pairs[:, 0] + step) << 32) for step in (0, 1))
-    owner = np.repeat(np.arange(len(pairs)), end - first)
-    one = by_key[np.arange(len(owner)) + (end - np.cumsum(end - first))[owner]]
-    wanted = pairs[owner, 1] << 32 | segment[one]
-    place = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-    one, other = one[keys[place] == wanted], by_key[place[keys[place] == wanted]]
+    rank_at = np.argsort(keys)
+    keys = keys[rank_at]
+
+    # A pair's first item has a rank in each segment where it is frequent: a run of the sorted keys.
+    run_start = np.searchsorted(keys, pairs[:, 0] << 32)
+    run_end = np.searchsorted(keys, (pairs[:, 0] + 1) << 32)
+    pair = np.repeat(np.arange(len(pairs)), run_end - run_start)
+    place_in_run = np.arange(len(pair)) - np.searchsorted(pair, pair)
+    one = rank_at[run_start[pair] + place_in_run]
+
+    # Look for the second item in the same segment.
+    sought = pairs[pair, 1] << 32 | segment[one]
+    place = np.searchsorted(keys, sought).clip(max=len(keys) - 1)
+    found = keys[place] == sought
+    one, other = one[found], rank_at[place[found]]
     return np.unique(np.maximum(one, other) << 32 | np.minimum(one, other))

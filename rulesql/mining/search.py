@@ -1,85 +1,27 @@
 """Drive the kernels: count the frequent itemsets, then stream their rules."""
 
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import closing
 from typing import NamedTuple, TypeVar
 
-import duckdb
 import numpy as np
 
-from rulesql.errors import LimitError
+from rulesql.mining.budget import Budget
 from rulesql.mining.coded_rules import CodedRules
 from rulesql.mining.kernels import eclat
 from rulesql.mining.kernels.eclat import DEEPEST, FULL, LEAVES, NODES, TOTAL_SIZE, UP, WIDEST
 from rulesql.mining.kernels.projection import invert, to_bits
 from rulesql.mining.kernels.rules import Counted, new_cursor, split_itemsets
 from rulesql.mining.plan import Plan
-from rulesql.options.mining import MAX_RULES
 from rulesql.runtime.arrow import pooled_copy
-from rulesql.runtime.limits import allowance
 from rulesql.runtime.threads import stream
 
-_REMEDY = "raise min_count, min_support or min_confidence, or lower max_len"
 _BATCH = 1 << 16
 _ROOM = 1 << 20  # nodes; more is taken only for a root that needs it
 _LEAVES_KEPT = 1 << 23  # past this, leaves are counted again when their rules are wanted
-_NODE_BYTES = 20
 _FEW_ROWS = 2048  # above this, the deeper levels gain more from each root's own baskets than from bitsets
 
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class Budget:
-    """What a search may use: the connection's threads and half its memory limit, and `max_rules`."""
-
-    threads: int
-    memory: int
-    max_rules: int
-
-    @classmethod
-    def of(cls, con: duckdb.DuckDBPyConnection, max_rules: int) -> "Budget":
-        threads, memory = allowance(con)
-        return cls(threads, memory, min(int(max_rules), 2**60))
-
-    def check_rules(self, rules: int, size: int = 0) -> None:
-        """Refuse a result of this many rules and bytes."""
-        if rules > self.max_rules:
-            raise LimitError(
-                f"there are more than max_rules={self.max_rules:,} rules; {_REMEDY}, "
-                "keep fewer with top or where, or raise max_rules"
-            )
-        self._check_memory(size)
-
-    @property
-    def most_itemsets(self) -> int:
-        return max(self.max_rules, MAX_RULES)
-
-    def check_itemsets(self, itemsets: int, *, held: bool = True) -> None:
-        """Refuse a search that has to hold, or else to examine, this many itemsets."""
-        if itemsets > self.most_itemsets:
-            raise LimitError(
-                f"the search has to {'hold' if held else 'examine'} more than {self.most_itemsets:,} "
-                "frequent itemsets; raise min_count or min_support, lower max_len, "
-                "or raise max_rules above that number"
-            )
-        self._check_memory(2 * _NODE_BYTES * itemsets * held)
-
-    def _check_memory(self, size: int) -> None:
-        if size > self.memory:
-            raise LimitError(
-                f"the search needs more than half of DuckDB's memory_limit; {_REMEDY}, or raise the limit"
-            )
-
-
-@contextmanager
-def within_memory() -> Iterator[None]:
-    """Refuse a search that meets a cap on the process before it meets its `Budget`."""
-    try:
-        yield
-    except MemoryError:
-        raise LimitError(f"the search ran out of memory before it reached max_rules; {_REMEDY}") from None
 
 
 class _Piece(NamedTuple):
@@ -182,8 +124,8 @@ class Search:
                 piece.nodes, piece.leaves, self._leaf_size, self.counted, ranks, cursor, out
             )
             if size:
-                sides = out.antecedents[: out.ends[0, size]], out.consequents[: out.ends[1, size]]
-                yield CodedRules(*map(pooled_copy, (out.ends[:, : size + 1], *sides, out.facts[:, :size])))
+                sides = out.antecedents[: out.offsets[0, size]], out.consequents[: out.offsets[1, size]]
+                yield CodedRules(*map(pooled_copy, (out.offsets[:, : size + 1], *sides, out.facts[:, :size])))
 
 
 def _index(plan: Plan) -> eclat.Index:

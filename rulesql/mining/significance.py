@@ -16,8 +16,8 @@ def is_stepwise(significance: Significance) -> bool:
 
 def p_values_of(rules: CodedRules, significance: Significance) -> np.ndarray:
     if significance.test == "fisher":
-        return rules.scores(REGISTRY["fisher_p"])[0]
-    return 10 ** rules.scores(REGISTRY["ipee_log10_p"])[0]
+        return rules.scores(REGISTRY["fisher_p"])
+    return 10 ** rules.scores(REGISTRY["ipee_log10_p"])
 
 
 def cutoff(p_values: np.ndarray, tests: int, significance: Significance) -> float:

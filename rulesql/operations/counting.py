@@ -35,7 +35,7 @@ def count_rules(baskets: Baskets, rules: CodedRules, threads: int) -> np.ndarray
     segment_ends = np.append(0, rows[:, 1])[baskets.sizes.cumsum()]
     index = (entries, *invert(entries, rows, baskets.n_items, baskets.n_items), segment_ends)
 
-    members, itemsets, roots = _itemsets(rules.ends, rules.antecedents, rules.consequents, rank)
+    members, itemsets, roots = _itemsets(rules.offsets, rules.antecedents, rules.consequents, rank)
     firsts, order = bucket(roots, baskets.n_items)
     counts = np.zeros((len(segment_ends), len(roots)), np.int32)
 

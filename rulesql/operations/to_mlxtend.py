@@ -1,14 +1,14 @@
 """Rules in the layout of other tools, for code that was written against them."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import duckdb
+import numpy as np
 
 from rulesql.measures import COUNTS
-from rulesql.ruletable.columns import SIDES, segment_columns
-from rulesql.ruletable.table import open_rules
-from rulesql.runtime.sqltext import identifier
-from rulesql.sources import Source, find_column
+from rulesql.options.checks import Names
+from rulesql.ruletable.columns import SIDES
+from rulesql.ruletable.table import Rules, RuleTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +28,9 @@ MLXTEND_NAMES = {
 }
 
 
-def to_mlxtend(rules: Source, *, con: duckdb.DuckDBPyConnection | None = None) -> "pd.DataFrame":
+def to_mlxtend(
+    rules: Rules, *, con: duckdb.DuckDBPyConnection | None = None, by: Names = None
+) -> "pd.DataFrame":
     """Return a rule table as the data frame that mlxtend's `association_rules` gives.
 
     The sides are frozensets, in which an item mined with `negate` is a pair `(item, present)`. Any
@@ -38,27 +40,28 @@ def to_mlxtend(rules: Source, *, con: duckdb.DuckDBPyConnection | None = None) -
     Args:
         rules: A rule table.
         con: The connection that holds the table.
+        by: The columns that split the rules into segments. By default they are told from the table.
     """
     import pandas as pd
 
-    _, rules = open_rules(rules, con)
-    for count in COUNTS:
-        find_column(rules, count, "to_mlxtend needs the four counts")
-    segments = segment_columns(rules.columns)
-    scores = [
-        f"{ours}({', '.join(COUNTS)}) as {identifier(theirs)}" for theirs, ours in MLXTEND_NAMES.items()
-    ]
-    table = rules.select(", ".join(["antecedent, consequent, n", *scores, *map(identifier, segments)]))
-    table = table.to_arrow_table()
-    frame = table.drop_columns(list(SIDES)).to_pandas()
-    for place, side in enumerate(SIDES):
-        sets = [frozenset(map(_hashable, items)) for items in table[side].to_pylist()]
-        frame.insert(place, f"{side}s", pd.Series(sets, dtype=object))
-    sizes = frame.groupby(segments or (lambda _: 0), dropna=False)["n"].transform("nunique")
-    del frame["n"]
-    frame.insert(frame.columns.get_loc("leverage"), "representativity", sizes.where(sizes == 1).astype(float))
-    return frame
+    table = RuleTable(rules, con, by)
+    table.require_counts()
+    table = table.only([*COUNTS, *table.further])
+    frame = pd.DataFrame(index=pd.RangeIndex(len(table)))
+    for side in SIDES:
+        sets = [frozenset(map(_hashable, items)) for items in table.table[side].to_pylist()]
+        frame[f"{side}s"] = pd.Series(sets, dtype=object)
+    for theirs, ours in MLXTEND_NAMES.items():
+        frame[theirs] = table.score(ours).values
+
+    segments = table.table.select([*table.segments, "n"]).to_pandas()
+    if table.segments:
+        sizes = segments.groupby(table.segments, dropna=False, observed=True)["n"].transform("nunique")
+    else:
+        sizes = segments["n"].nunique()
+    frame.insert(frame.columns.get_loc("leverage"), "representativity", np.where(sizes == 1, 1.0, np.nan))
+    return pd.concat([frame, segments[table.segments]], axis="columns")
 
 
-def _hashable(item: Any) -> Any:
+def _hashable(item: object) -> object:
     return tuple(item.values()) if isinstance(item, dict) else item

@@ -61,6 +61,7 @@ class Operation:
         summary: What it does, in one line.
         tables: The names of the tables that it takes before its options.
         groups: The dataclasses that declare its options.
+        gives_rules: Whether its result is a rule table.
     """
 
     name: str
@@ -68,6 +69,7 @@ class Operation:
     summary: str
     tables: tuple[str, ...]
     groups: tuple[type, ...]
+    gives_rules: bool = True
 
     @property
     def options(self) -> list[Option]:

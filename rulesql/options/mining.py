@@ -207,4 +207,5 @@ ITEMSETS = Operation(
     summary="Find the sets of items that many baskets hold.",
     tables=("source",),
     groups=(Shape, ItemsetKind, Support, Exclusion, Limit),
+    gives_rules=False,
 )

@@ -13,8 +13,8 @@ from matplotlib.colors import LinearSegmentedColormap, ListedColormap, LogNorm, 
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from rulesql.measures import Measure
-from rulesql.ruletable.table import side_text
+from rulesql.ruletable.items import side_text
+from rulesql.ruletable.scores import Score
 
 INK, MUTED, RULE = "#1f2933", "#616e7c", "#e1e5ea"
 BLUE, ORANGE = "#1f5fa8", "#c8551b"
@@ -96,17 +96,19 @@ def plain_log_ticks(axis: Axis, low: float, high: float) -> None:
     axis.set_minor_locator(ticker.NullLocator())
 
 
-def colour_scale(measure: Measure, scores: np.ndarray) -> ScalarMappable:
+def colour_scale(score: Score, scores: np.ndarray) -> ScalarMappable:
     """Blue for good scores. If the measure has a value for "no link", that is grey, and worse is orange."""
-    is_ratio = measure.deviation == "independence" and measure.range == (0, np.inf)
-    is_ratio &= measure.name != "chi_squared"
-    is_signed = measure.deviation == "independence" and measure.range[0] < 0
-    usable = scores[np.isfinite(scores) & ((scores > 0) | (not is_ratio))]
-    outliers = 0.01 * (len(usable) > 500)  # a few extreme scores would leave all the rest pale
+    compares_with_chance = score.measure is not None and score.measure.deviation == "independence"
+    is_ratio = compares_with_chance and score.range == (0, np.inf) and score.name != "chi_squared"
+    is_signed = compares_with_chance and score.range[0] < 0
+    usable = scores[np.isfinite(scores)]
+    if is_ratio:
+        usable = usable[usable > 0]
+    outliers = 0.01 if len(usable) > 500 else 0  # a few extreme scores would leave all the rest pale
     ends = np.quantile(usable, [outliers, 1 - outliers]) if len(usable) else np.ones(2)
     if ends[0] == ends[1]:
         ends = np.sort(ends * [0.9, 1.1]) if ends[0] else np.array([0.0, 1.0])
-    sign = 1 if measure.higher_is_better else -1
+    sign = 1 if score.higher_is_better else -1
     if is_ratio or is_signed:
         reach = np.log(ends) if is_ratio else sign * ends
         stops = 0.5 + reach / abs(reach).max() / 2
@@ -124,7 +126,10 @@ def colours_of(scores: np.ndarray, scale: ScalarMappable) -> np.ndarray:
 def add_colour_bar(axes: Axes, scale: ScalarMappable, scores: np.ndarray, name: str, aspect: float) -> None:
     """A pointed end shows that some scores lie beyond it."""
     low, high = scale.get_clim()
-    extend = ("neither", "min", "max", "both")[np.any(scores < low) + 2 * np.any(scores > high)]
+    if np.any(scores < low):
+        extend = "both" if np.any(scores > high) else "min"
+    else:
+        extend = "max" if np.any(scores > high) else "neither"
     bar = axes.figure.colorbar(scale, ax=axes, label=name, pad=0.02, aspect=aspect, extend=extend)
     bar.ax.spines["outline"].set_visible(False)
     bar.ax.tick_params(length=0, labelsize=9)

@@ -14,11 +14,12 @@ from rulesql import measures as functions
 from rulesql.errors import InputError
 from rulesql.measures import find_measure
 from rulesql.measures.registry import DEFAULT_OMEGA
+from rulesql.options.checks import Names, check_whole
 from rulesql.plots import canvas
-from rulesql.plots.scores import NO_RULES, open_counted, require_positive, run_file, score_sql
-from rulesql.ruletable.columns import segment_columns
-from rulesql.runtime.sqltext import identifier
-from rulesql.sources import Source, find_column
+from rulesql.plots.rules import NO_RULES, open_counted, run_query
+from rulesql.ruletable.table import Rules, RuleTable
+from rulesql.runtime.sqltext import identifier, literal
+from rulesql.sources.columns import find_name
 
 _POINTS = 600
 _PERIOD_LABELS, _AXIS_CHARACTERS = 12, 100
@@ -46,8 +47,8 @@ def measure_curve(
         omega: For the measures that take it.
     """
     chosen = [find_measure(name) for name in ([measures] if isinstance(measures, str) else measures)]
-    for scale in scales:
-        require_positive(n=n, n_a=n_a, n_b=n_b, scales=scale)
+    for name, size in [("n", n), ("n_a", n_a), ("n_b", n_b), *(("scales", scale) for scale in scales)]:
+        check_whole(name, size, 1)
     if max(n_a, n_b) > n or not chosen or not len(scales):
         raise InputError("measure_curve needs a measure, a scale, and n_a and n_b of at most n")
     figure, axes = canvas.new_plot(8, 4.4)
@@ -64,7 +65,7 @@ def measure_curve(
             scores,
             color=canvas.LINES[colour % len(canvas.LINES)],
             linestyle=_DASHES[dashes % len(_DASHES)],
-            label=measure.name + f", n = {n * scale:,}" * (len(scales) > 1),
+            label=f"{measure.name}, n = {n * scale:,}" if len(scales) > 1 else measure.name,
         )
     landmarks = sorted([(0.5, "equilibrium"), (1 - n_b / n, "independence")])
     for (share, name), side in zip(landmarks, ("right", "left"), strict=True):
@@ -81,12 +82,13 @@ def measure_curve(
 
 
 def over_time(
-    rules: Source,
+    rules: Rules,
     measure: str = "confidence",
     *,
     period: str | None = None,
     top: int = 5,
     con: duckdb.DuckDBPyConnection | None = None,
+    by: Names = None,
 ) -> Figure:
     """Plot a line for each rule across periods, from `mine` or `rescore` with `by`.
 
@@ -96,26 +98,27 @@ def over_time(
         period: The column of periods. It may be left out when the table has one `by` column.
         top: The most lines to draw. Those of the rules with the most examples are kept.
         con: The connection that holds the table.
+        by: The columns that split the rules into segments. By default they are told from the table.
     """
-    require_positive(top=top)
-    chosen = find_measure(measure)
-    _, rules = open_counted(rules, con)
-    segments = segment_columns(rules.columns)
+    check_whole("top", top, 1)
+    table = open_counted(rules, con, by)
+    chosen = table.score(measure)
+    segments = table.varying_segments or table.segments
     if period is None and len(segments) != 1:
         remedy = f"name one of {', '.join(segments)}" if segments else "mine or rescore the rules with by="
         raise InputError(f"over_time needs a column of periods; {remedy}")
-    period = segments[0] if period is None else find_column(rules, period, "period")
-    others = ", ".join(f"{identifier(name)}::varchar" for name in segments if name != period)
-    scored = rules.select(
-        f"antecedent, consequent, [{others}]::varchar[] as segment, {identifier(period)} as period, n_ab, "
-        f"{score_sql(rules, chosen)} as score"
+    period = segments[0] if period is None else find_name(table.columns, period, "period")
+    others = ", ".join(f"{identifier(name)}::varchar" for name in table.varying_segments if name != period)
+    scored = table.query(rulesql_score=chosen.values).select(
+        f"antecedent, consequent, [{others}]::varchar[] as segment, {_local(table, period)} as period, n_ab, "
+        "rulesql_score as score"
     )
-    lines = run_file("over_time", scored, top=top)
+    lines = run_query("over_time", scored, top=top)
     if not lines:
         return canvas.empty_plot(NO_RULES)
 
     figure, axes = canvas.new_plot(9, 3.8 + 0.22 * len(lines))
-    total, periods = lines[0][0], lines[0][4]
+    total, _, _, _, periods, _ = lines[0]
     places = periods if isinstance(periods[0], date | int | float) else range(len(periods))
     names, curves = [], []
     for (_, antecedent, consequent, segment, _, scores), colour in zip(lines, cycle(canvas.LINES)):
@@ -130,3 +133,9 @@ def over_time(
         canvas.subtitle(axes, f"The {top} of {total:,} rules with the most examples")
     figure.legend(curves, names, loc="outside lower center", frameon=False, fontsize=9)
     return canvas.finished(figure)
+
+
+def _local(table: RuleTable, period: str) -> str:
+    """The SQL for a column of periods, on the clock of the connection that they came from."""
+    zone = getattr(table.table[period].type, "tz", None)
+    return identifier(period) if zone is None else f"timezone({literal(zone)}, {identifier(period)})"

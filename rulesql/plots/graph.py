@@ -12,13 +12,14 @@ from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 from matplotlib.textpath import TextToPath
 
-from rulesql.implicative.edges import Arrows, choose_arrows, is_probability, node_key
-from rulesql.measures import Measure, find_measure
+from rulesql.implicative.edges import Arrows, choose_arrows, node_key
+from rulesql.options.checks import Names
 from rulesql.plots import canvas
 from rulesql.plots.layout import Layout, lay_out
-from rulesql.plots.scores import open_counted
+from rulesql.plots.rules import open_counted
 from rulesql.ruletable.columns import SIDES
-from rulesql.sources import Source
+from rulesql.ruletable.scores import Score
+from rulesql.ruletable.table import Rules
 
 _FONT = FontProperties(size=9)
 _MARGIN, _HEADER, _HEAD, _BOX_HEIGHT = 0.2, 0.65, 0.075, 0.26  # inches
@@ -32,12 +33,13 @@ _BOXES: dict[bool, dict[str, Any]] = {
 
 
 def implicative_graph(
-    rules: Source,
+    rules: Rules,
     measure: str = "implication_intensity",
     *,
     threshold: float | None = None,
     top: int | None = None,
     con: duckdb.DuckDBPyConnection | None = None,
+    by: Names = None,
 ) -> Figure:
     """Draw the rules between single items as arrows, without the transitive ones.
 
@@ -51,12 +53,13 @@ def implicative_graph(
             and 1, such as implication intensity or IP3E, and otherwise none.
         top: Start from only this many rules, the best.
         con: The connection that holds the table.
+        by: The columns that split the rules into segments. By default they are told from the table.
 
     Raises:
         LimitError: The rules that pass join more than 200 items.
     """
-    chosen = find_measure(measure)
-    arrows = choose_arrows(open_counted(rules, con)[1], chosen, threshold, top)
+    arrows = choose_arrows(open_counted(rules, con, by), measure, threshold, top)
+    chosen = arrows.score
     if not arrows.scores:
         passing = "" if arrows.threshold is None else f" with {_level_text(chosen, arrows.threshold)}"
         return canvas.empty_plot(f"There is no rule between two items{passing}.")
@@ -84,7 +87,7 @@ def implicative_graph(
     return canvas.finished(figure)
 
 
-def _level_text(measure: Measure, level: float) -> str:
+def _level_text(measure: Score, level: float) -> str:
     return f"{measure.name} {'≥' if measure.higher_is_better else '≤'} {level:g}"
 
 
@@ -92,16 +95,15 @@ def _caption(arrows: Arrows, top: int | None) -> str:
     drawn = len(arrows.scores)
     passing = drawn + sum(arrows.left_out.values())
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in arrows.left_out.items() if count)
-    return (
-        f"{drawn:,} of the {'best ' * (passing == top)}{passing:,} rules drawn."
-        + f" Left out: {reasons}." * bool(reasons)
-    )
+    among = f"the best {passing:,}" if passing == top else f"the {passing:,}"
+    caption = f"{drawn:,} of {among} rules drawn."
+    return f"{caption} Left out: {reasons}." if reasons else caption
 
 
-def _strokes(axes: Axes, measure: Measure, arrows: Arrows) -> list[tuple[str, float]]:
+def _strokes(axes: Axes, measure: Score, arrows: Arrows) -> list[tuple[str, float]]:
     """The colour and width of each arrow, with their legend. Both vary, so that it prints in grey."""
     levels = [arrows.scores[-1] if arrows.threshold is None else arrows.threshold]
-    if is_probability(measure):
+    if measure.is_probability:
         levels = [level for level in _LEVELS if level > levels[0]] + levels
     bands = [sum(score < level for level in levels[:-1]) for score in arrows.scores]
     styles = _STROKES if len(levels) > 1 else _STROKES[1:]

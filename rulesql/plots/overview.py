@@ -7,30 +7,27 @@ import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from rulesql.measures import Measure, find_measure
+from rulesql.options.checks import Names, check_whole
 from rulesql.plots import canvas
-from rulesql.plots.scores import (
-    NO_RULES,
-    floats,
-    open_counted,
-    require_one_segment,
-    require_positive,
-    run_file,
-    score_sql,
-)
-from rulesql.sources import Source
+from rulesql.plots.rules import NO_RULES, open_counted, run_query
+from rulesql.ruletable.scores import Score
+from rulesql.ruletable.table import Rules, RuleTable
+from rulesql.runtime import arrow
+
+_SHARES_OF_ALL = ("support", "coverage", "consequent_support")
 
 
 def scatter(
-    rules: Source,
+    rules: Rules,
     x: str = "support",
     y: str = "confidence",
     color: str = "lift",
     *,
     sample: int = 10_000,
     con: duckdb.DuckDBPyConnection | None = None,
+    by: Names = None,
 ) -> Figure:
-    """Plot a point for each rule, placed and coloured by three measures.
+    """Plot a point for each rule, placed and coloured by three measures or columns of your own.
 
     Args:
         rules: A rule table.
@@ -39,55 +36,67 @@ def scatter(
         color: The measure that colours the points.
         sample: Of more rules than this, an even sample is drawn, and the plot says so.
         con: The connection that holds the table.
+        by: The columns that split the rules into segments. By default they are told from the table.
     """
-    require_positive(sample=sample)
-    measures = [find_measure(name) for name in (x, y, color)]
-    _, rules = open_counted(rules, con)
-    total = len(rules)
-    drawn = rules.order("hash(antecedent, consequent, n, n_ab)").limit(sample)
-    xs, ys, scores = floats(drawn.select(", ".join(score_sql(rules, measure) for measure in measures)))
+    check_whole("sample", sample, 1)
+    table = open_counted(rules, con, by)
+    total = len(table)
+    if total > sample:
+        table = _even_sample(table, sample)
+    along, up, colouring = table.score(x), table.score(y), table.score(color)
+    xs, ys, scores = along.values, up.values, colouring.values
     placed = np.isfinite(xs) & np.isfinite(ys)
     if not placed.any():
         return canvas.empty_plot(f"No rule has a finite {x} and {y}." if total else NO_RULES)
     xs, ys, scores = xs[placed], ys[placed], scores[placed]
 
     figure, axes = canvas.new_plot(9, 4.8)
-    scale = canvas.colour_scale(measures[2], scores)
+    scale = canvas.colour_scale(colouring, scores)
     colours = canvas.colours_of(scores, scale)
     colours[np.isnan(scores)] = (0, 0, 0, 1)
     size = np.clip(600 / len(xs) ** 0.5, 7, 45)
     axes.scatter(xs, ys, size, colours, alpha=0.85, linewidths=0, rasterized=len(xs) > 2000)
-    _set_axis(axes.xaxis, axes.set_xscale, measures[0], xs)
-    _set_axis(axes.yaxis, axes.set_yscale, measures[1], ys)
-    canvas.add_colour_bar(axes, scale, scores, measures[2].name, aspect=30)
+    _set_axis(axes.xaxis, axes.set_xscale, along, xs)
+    _set_axis(axes.yaxis, axes.set_yscale, up, ys)
+    canvas.add_colour_bar(axes, scale, scores, colouring.name, aspect=30)
     notes = [
         f"An even sample of {sample:,} of the {total:,} rules" if total > sample else f"Rules: {total:,}"
     ]
     if not placed.all():
         notes.append(f"{np.sum(~placed):,} with an infinite or NULL score are not drawn")
     if np.isnan(scores).any():
-        notes.append(f"black: {measures[2].name} is NULL")
+        notes.append(f"black: {colouring.name} is NULL")
     canvas.subtitle(axes, "; ".join(notes))
     return canvas.finished(figure)
 
 
-def _set_axis(axis: Axis, set_scale: Callable[[str], None], measure: Measure, values: np.ndarray) -> None:
+def _even_sample(table: RuleTable, size: int) -> RuleTable:
+    """The same rules each time, whatever their order."""
+    numbered = table.query(rulesql_row=np.arange(len(table), dtype=float))
+    drawn = numbered.order("hash(antecedent, consequent, n, n_ab)").limit(size).select("rulesql_row")
+    rows = arrow.to_numpy(drawn.to_arrow_table().column(0), np.int64)
+    return RuleTable(table.relation(table.table.take(arrow.from_numpy(rows))), by=[])
+
+
+def _set_axis(axis: Axis, set_scale: Callable[[str], None], score: Score, values: np.ndarray) -> None:
     """Shares of all baskets and unbounded ratios crowd near 0, so a wide span of them is logarithmic."""
-    is_skewed = measure.range[1] == np.inf or measure.name in ("support", "coverage", "consequent_support")
-    is_logarithmic = is_skewed and 0 < 10 * values.min() < values.max()
-    if is_logarithmic:
+    is_skewed = score.range[1] == np.inf or score.name in _SHARES_OF_ALL
+    if is_skewed and 0 < 10 * values.min() < values.max():
         set_scale("log")
         canvas.plain_log_ticks(axis, values.min(), values.max())
-    axis.set_label_text(measure.name + " (log scale)" * bool(is_logarithmic))
+        axis.set_label_text(f"{canvas.label(score.name)} (log scale)")
+    else:
+        axis.set_label_text(canvas.label(score.name))
 
 
 def matrix(
-    rules: Source,
+    rules: Rules,
     measure: str = "lift",
     *,
     rows: int = 20,
     columns: int = 12,
     con: duckdb.DuckDBPyConnection | None = None,
+    by: Names = None,
 ) -> Figure:
     """Plot a measure in a grid of antecedents by consequents, for the sides whose rules have most examples.
 
@@ -97,13 +106,17 @@ def matrix(
         rows: The most antecedents to show.
         columns: The most consequents to show.
         con: The connection that holds the table.
+        by: The columns that split the rules into segments. By default they are told from the table.
     """
-    require_positive(rows=rows, columns=columns)
-    chosen = find_measure(measure)
-    _, rules = open_counted(rules, con)
-    require_one_segment(rules)
-    scored = rules.select(f"antecedent, consequent, n_ab, {score_sql(rules, chosen)} as score")
-    cells = run_file("matrix", scored, rows=rows, columns=columns)
+    check_whole("rows", rows, 1)
+    check_whole("columns", columns, 1)
+    table = open_counted(rules, con, by)
+    table.require_one_segment()
+    chosen = table.score(measure)
+    scored = table.query(rulesql_score=chosen.values).select(
+        "antecedent, consequent, n_ab, rulesql_score as score"
+    )
+    cells = run_query("matrix", scored, rows=rows, columns=columns)
     if not cells:
         return canvas.empty_plot(NO_RULES)
     antecedents = {row: canvas.side_label(items) for row, _, items, _, _ in cells}

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from rulesql.errors import InputError
+from rulesql.options.checks import Names, check_whole
 from rulesql.outputs import atomic_path
+from rulesql.ruletable.table import RuleTable
 from rulesql.sources import Source, open_database, open_source
 from rulesql.sources.files import DATABASES, data_suffix
 
@@ -27,6 +29,7 @@ def report(
     path: str | os.PathLike[str],
     *,
     con: duckdb.DuckDBPyConnection | None = None,
+    by: Names = None,
     run: str | None = None,
     table: str | None = None,
     title: str | None = None,
@@ -42,6 +45,7 @@ def report(
             .duckdb file, or the summary that `cascade.evaluate` returned.
         path: The .html file to create or replace.
         con: The connection that holds a table given by name.
+        by: The columns that split the rules into segments. By default they are told from the table.
         run: The cascade run. It may be left out when there is only one.
         table: The rule table of a .duckdb file. By default `rules`, or else the cascade run.
         title: The page's heading.
@@ -54,12 +58,11 @@ def report(
 
     if Path(path).suffix.lower() not in SUFFIXES:
         raise InputError(f"a report is a web page, so {path} must end in .html")
-    if not (isinstance(top, int) and 1 <= top <= MAX_TOP):
-        raise InputError(f"top must be from 1 to {MAX_TOP:,}, not {top!r}; to share more rules, save them")
+    check_whole("top", top, 1, MAX_TOP)
     with atomic_path(path) as scratch, ExitStack() as stack, missing_glyphs_ignored():
         if isinstance(results, str | os.PathLike) and data_suffix(results) in DATABASES:
             results = stack.enter_context(open_database(results, read_only=True))
-        page = _page(results, con, run, table, order_by, top)
+        page = _page(results, con, by, run, table, order_by, int(top))
         page.title = title or page.title
         page.sections += [Section(heading, image=picture(each)) for heading, each in (figures or {}).items()]
         page.settings = {**(settings or {}), **page.settings}
@@ -70,6 +73,7 @@ def report(
 def _page(
     results: Source,
     con: duckdb.DuckDBPyConnection | None,
+    by: Names,
     run: str | None,
     table: str | None,
     order_by: str | None,
@@ -91,4 +95,4 @@ def _page(
         raise InputError("run names a cascade run; give its connection or its .duckdb file, not a rule table")
     from rulesql.reporting.rules import rules_page
 
-    return rules_page(results, con, order_by, top)
+    return rules_page(RuleTable(results, con, by), order_by, top)

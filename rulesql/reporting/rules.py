@@ -2,18 +2,17 @@
 
 from typing import Any
 
-import duckdb
+import numpy as np
 
 from rulesql import plots
-from rulesql.functions.macros import ranking
-from rulesql.implicative.edges import is_probability, node_key
-from rulesql.measures import COUNTS, REGISTRY, find_measure
-from rulesql.plots.scores import held, open_counted, score_sql
+from rulesql.measures import COUNTS, REGISTRY
 from rulesql.reporting.page import Cell, Column, Item, Page, Section, column, picture
-from rulesql.ruletable.columns import SIDES, segment_columns
-from rulesql.ruletable.table import best_first, side_text
+from rulesql.ruletable.columns import SIDES
+from rulesql.ruletable.items import as_item, side_text
+from rulesql.ruletable.scores import Score
+from rulesql.ruletable.table import RuleTable
 from rulesql.runtime.sqltext import identifier
-from rulesql.sources import Source
+from rulesql.runtime.typed import nullable
 
 _GRAPH_RULES = 40
 _GLOSSARY = {
@@ -30,32 +29,37 @@ _USUAL_ORDER = (
 )
 
 
-def rules_page(rules: Source, con: duckdb.DuckDBPyConnection | None, order_by: str | None, top: int) -> Page:
+def rules_page(rules: RuleTable, order_by: str | None, top: int) -> Page:
     """The best `top` rules as a table, and plots of them all."""
-    rules = held(open_counted(rules, con)[1])
+    rules.require_counts()
+    order = _USUAL_ORDER
+    if order_by is not None:
+        score = rules.score(order_by)
+        order = f"The best by {score.name} come first."
+        if score.name not in rules.columns:
+            scored = rules.con.from_arrow(rules.table.append_column(score.name, nullable(score.values)))
+            rules = RuleTable(scored, by=rules.segments)
     total = len(rules)
-    ranked, order = _ranked(rules, order_by)
-    best = held(ranked.limit(top))
-    rows, segments = best.to_dicts(), segment_columns(rules.columns)
-    measures = [name for name in best.columns if name in REGISTRY]
     facts = {"rule{s}": total}
     if not total:
         nothing = Section("Rules", "No rule passed. Lower the thresholds to find some.")
         return Page("Association rules", facts, [nothing], {})
 
-    [(fewest, most)] = rules.aggregate("min(n), max(n)").fetchall()
+    rows = rules.ranked(order_by).limit(top).to_dicts()
+    segments = rules.varying_segments
+    [(fewest, most)] = rules.query().aggregate("min(n), max(n)").fetchall()
     if fewest == most and not segments:
         facts["basket{s}"] = most
     if segments:
-        facts[f"segment{{s}} by {', '.join(segments)}"] = len(_segments(rules, segments).distinct())
-    extent = f"The best {top:,} of the {total:,} rules; sorting and search cover only these. " * (total > top)
+        distinct = rules.query().select(", ".join(map(identifier, segments))).distinct()
+        facts[f"segment{{s}} by {', '.join(segments)}"] = len(distinct)
+    if total > top:
+        order = f"The best {top:,} of the {total:,} rules; sorting and search cover only these. {order}"
     # The scores come before the counts, which a narrow window then hides first.
-    names = sorted(best.columns, key=lambda name: name in COUNTS[:3])
-    columns = [_column(name, [row[name] for row in rows], name in segments) for name in names]
-    sections = [
-        Section("Rules", f"{extent}{order}\n{_in_words(rows[0])}", columns=columns),
-        *_plots(rules, best, segments),
-    ]
+    names = sorted(rules.columns, key=lambda name: name in COUNTS[:3])
+    columns = [_column(name, [row[name] for row in rows], name in rules.segments) for name in names]
+    sections = [Section("Rules", f"{order}\n{_in_words(rows[0])}", columns=columns), *_plots(rules, rows[0])]
+    measures = [name for name in rules.columns if name in REGISTRY]
     explained = dict.fromkeys([*measures, "support", "confidence", "lift", "implication_intensity"])
     glossary = _GLOSSARY | {name: REGISTRY[name].meaning for name in explained}
     settings = {
@@ -65,27 +69,14 @@ def rules_page(rules: Source, con: duckdb.DuckDBPyConnection | None, order_by: s
     return Page("Association rules", facts, sections, glossary, settings)
 
 
-def _ranked(rules: duckdb.DuckDBPyRelation, order_by: str | None) -> tuple[duckdb.DuckDBPyRelation, str]:
-    if order_by is None:
-        return best_first(rules), _USUAL_ORDER
-    measure = find_measure(order_by)
-    if measure.name not in rules.columns:
-        rules = rules.select(f"*, {score_sql(rules, measure)} as {measure.name}")
-    return rules.order(ranking(measure.name, measure)), f"The best by {measure.name} come first."
-
-
-def _segments(rules: duckdb.DuckDBPyRelation, segments: list[str]) -> duckdb.DuckDBPyRelation:
-    return rules.select(", ".join(map(identifier, segments)))
-
-
 def _column(name: str, values: list[Any], is_segment: bool) -> Column:
     if name in SIDES:
-        items = [[Item(side_text([item]), not node_key([item])[1]) for item in side] for side in values]
+        items = [[Item(side_text([item]), not as_item(item).present) for item in side] for side in values]
         return Column(name, list(map(Cell, items)))
     if is_segment:  # a year takes no comma
         return column(name, values, "-")
     measure = REGISTRY.get(name)
-    if measure and is_probability(measure):
+    if measure and Score(name, np.empty(0), measure).is_probability:
         return column(name, values, ".3f")
     return column(name, values, ".2g" if name.endswith("_p") or name.startswith("p_") else None)
 
@@ -101,9 +92,8 @@ def _in_words(rule: dict[str, Any]) -> str:
     )
 
 
-def _plots(
-    rules: duckdb.DuckDBPyRelation, best: duckdb.DuckDBPyRelation, segments: list[str]
-) -> list[Section]:
+def _plots(rules: RuleTable, best: dict[str, Any]) -> list[Section]:
+    segments = rules.varying_segments
     sections = [
         Section(
             "All the rules at a glance",
@@ -111,23 +101,19 @@ def _plots(
             picture(plots.scatter(rules)),
         )
     ]
-    periods = [name for name in segments if rules[name].types[0].id.startswith(("date", "timestamp"))]
+    periods = [name for name in segments if rules.types[name].id.startswith(("date", "timestamp"))]
     if periods:
         note = "The confidence of the rules with the most examples. A gap is a period without that rule."
         sections.append(Section("Over time", note, picture(plots.over_time(rules, period=periods[0]))))
     scope = ""
     if segments:
-        first = _segments(best, segments).limit(1)
-        scope = (
-            " Only for " + ", ".join(f"{name} = {value}" for name, value in first.to_dicts()[0].items()) + "."
-        )
-        same = " and ".join(
-            f"rules.{name} is not distinct from first.{name}" for name in map(identifier, segments)
-        )
-        rules = held(rules.set_alias("rules").join(first.set_alias("first"), same, "semi"))
+        scope = " Only for " + ", ".join(f"{name} = {best[name]}" for name in segments) + "."
+        values = zip(*(rules.table[name].to_pylist() for name in segments), strict=True)
+        wanted = tuple(best[name] for name in segments)
+        rules = rules.take(np.flatnonzero([each == wanted for each in values]))
     note = f"The lift between the sides whose rules have the most examples.{scope}"
     sections.append(Section("The most common sides", note, picture(plots.matrix(rules))))
-    if len(rules.filter("len(antecedent) = 1 and len(consequent) = 1").limit(1)):
+    if len(rules.query().filter("len(antecedent) = 1 and len(consequent) = 1").limit(1)):
         note = (
             f"The strongest rules between two items. An arrow that a path already implies is left out.{scope}"
         )

@@ -14,7 +14,3 @@ def check_segment_names(by: Sequence[str], result_columns: Iterable[str] = (*SID
     for name in by:
         if name.lower() in taken:
             raise InputError(f"by: the result has its own column called {name}; rename yours")
-
-
-def segment_columns(columns: Sequence[str]) -> list[str]:
-    return [name for name in columns[: columns.index(SIDES[0])] if name not in COUNTS]

@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 from duckdb.sqltypes import DuckDBPyType
 
+from rulesql.runtime import arrow
 from rulesql.runtime.connections import plain_connection
 from rulesql.runtime.sqltext import identifier
 
@@ -36,6 +38,15 @@ class Typed(NamedTuple):
 
     values: pa.Array
     sql_type: str
+
+    def take(self, rows: np.ndarray) -> "Typed":
+        """The values at `rows`."""
+        return Typed(arrow.take(self.values, rows), self.sql_type)
+
+
+def nullable(values: np.ndarray) -> pa.Array:
+    """Doubles as an Arrow array, with NULL for NaN."""
+    return arrow.from_scores(values, int(np.isnan(values).sum()))
 
 
 def fetch(relation: duckdb.DuckDBPyRelation) -> pa.Table:
@@ -72,9 +83,7 @@ def carrier_type(sql_type: DuckDBPyType) -> str:
     """
     if sql_type.id in _AS_TEXT:
         return "VARCHAR"
-    if sql_type.id not in _NESTED:
-        return str(sql_type)
-    parts = {name: kind for name, kind in sql_type.children if isinstance(kind, DuckDBPyType)}
+    parts = parts_of(sql_type)
     carriers = {name: carrier_type(kind) for name, kind in parts.items()}
     if all(carriers[name] == str(kind) for name, kind in parts.items()):
         return str(sql_type)
@@ -83,6 +92,13 @@ def carrier_type(sql_type: DuckDBPyType) -> str:
     if sql_type.id == "map":
         return f"MAP({', '.join(carriers.values())})"
     return f"{carriers['child']}[]"
+
+
+def parts_of(sql_type: DuckDBPyType) -> dict[str, DuckDBPyType]:
+    """The fields of a struct, the `key` and `value` of a map, or the `child` of a list; otherwise nothing."""
+    if sql_type.id not in _NESTED:
+        return {}
+    return {name: kind for name, kind in sql_type.children if isinstance(kind, DuckDBPyType)}
 
 
 def _has_plain_layout(arrow_type: pa.DataType) -> bool:

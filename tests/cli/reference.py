@@ -4,14 +4,14 @@ from pathlib import Path
 
 import typer
 
-from rulesql.cli import app
+from rulesql.cli import application
 
 PAGE = Path(__file__).parents[2] / "docs" / "cli.md"
 MARK = "<!-- The rest is generated: python -m tests.cli.reference -->\n"
 
 
 def commands():
-    return typer.main.get_command(app).commands
+    return typer.main.get_command(application()).commands
 
 
 def updated_page():

@@ -1,4 +1,3 @@
-import inspect
 import subprocess
 import sys
 
@@ -18,13 +17,6 @@ def test_every_command_and_option_has_help(run, name):
 
 def test_the_reference_is_up_to_date():
     assert reference.PAGE.read_text(encoding="utf-8") == reference.updated_page(), reference.__doc__
-
-
-def test_mine_has_every_option_of_the_library():
-    from rulesql import mining
-
-    options = {parameter.name for parameter in reference.commands()["mine"].params}
-    assert set(inspect.signature(mining.mine).parameters) - options == {"con"}
 
 
 def test_version_and_no_arguments(run):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import rulesql
-from rulesql.mining import search
+from rulesql.mining import budget
 from tests.mining import naive
 from tests.mining.naive import long_table, random_baskets
 
@@ -104,7 +104,7 @@ def test_too_many_closed_sets_are_refused(config, options, named):
 
 
 def test_a_search_that_examines_too_many_sets_is_refused(con, monkeypatch):
-    monkeypatch.setattr(search, "MAX_RULES", 100_000)
+    monkeypatch.setattr(budget, "MAX_RULES", 100_000)
     basket, item = np.nonzero(np.random.default_rng(0).random((500, 60)) < 0.6)
     with pytest.raises(rulesql.LimitError, match="examine more than 100,000"):
         rulesql.itemsets(

@@ -17,7 +17,10 @@ import pytest
 from scipy import stats
 
 import rulesql
-from rulesql.mining import miner, search, selection
+from rulesql.baskets import load_baskets
+from rulesql.mining import budget, collector, miner, search
+from rulesql.options.mining import Constraints
+from rulesql.options.shape import Shape
 from rulesql.runtime import progress
 from tests.mining import naive
 from tests.mining.naive import counts_of, long_table, random_baskets, spelled
@@ -28,7 +31,7 @@ SIXTY = [set(range(60))] * 2
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(search, "_BATCH", 200)
-    monkeypatch.setattr(selection, "_SLACK", 100)
+    monkeypatch.setattr(collector, "_CANDIDATES", 100)
 
 
 def ranked(rules, name):
@@ -118,14 +121,12 @@ def test_alpha_corrects_for_every_possible_rule(mine, correction, test):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_space_searched_follows_the_constraints(con, seed):
     options = naive.random_options(seed, range(7)) | {"min_count": 1, "min_support": 0, "min_confidence": 0}
-    shape = rulesql.baskets.Shape(basket="basket", item="item")
-    _, baskets = rulesql.baskets.load_baskets(long_table([set(range(7))]), con, shape)
-    sizes = miner.Constraints(
-        **{name: value for name, value in options.items() if not name.startswith("min")}
-    )
-    assert miner.possible_rules(baskets, miner.Roles.of(con, baskets, sizes)) == len(
-        naive.mine([set(range(7))], **options)
-    )
+    shape = Shape(basket="basket", item="item")
+    _, baskets = load_baskets(long_table([set(range(7))]), con, shape)
+    sizes = {name: value for name, value in options.items() if not name.startswith("min")}
+    max_consequent = sizes.pop("max_consequent", 1)
+    roles = miner.Roles.of(con, baskets, Constraints(**sizes), max_consequent)
+    assert miner.possible_rules(baskets, roles) == len(naive.mine([set(range(7))], **options))
 
 
 def test_noise_gives_no_rule_and_a_planted_rule_survives(con):
@@ -140,9 +141,9 @@ def test_noise_gives_no_rule_and_a_planted_rule_survives(con):
 
 @pytest.mark.parametrize("options", [{}, {"order_by": "lift", "top": 3, "min_confidence": 0.5}])
 def test_an_endless_search_is_refused(mine, options, monkeypatch):
-    monkeypatch.setattr(search, "MAX_RULES", 1_000_000 if options else search.MAX_RULES)
+    monkeypatch.setattr(budget, "MAX_RULES", 1_000_000 if options else budget.MAX_RULES)
     with pytest.raises(rulesql.LimitError, match="max_rules"):
-        mine(SIXTY, max_len=60, max_rules=search.MAX_RULES, **options)
+        mine(SIXTY, max_len=60, max_rules=budget.MAX_RULES, **options)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
@@ -156,7 +157,7 @@ rulesql.mine(baskets, item="items", max_len=60, min_confidence=0.5)"""
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=False, timeout=120
     )
-    assert "LimitError: the search ran out of memory" in done.stderr
+    assert "LimitError: ran out of memory" in done.stderr
 
 
 def test_max_rules_is_inclusive(mine, monkeypatch):

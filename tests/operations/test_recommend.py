@@ -94,7 +94,7 @@ def test_empty_tables():
         ([("a", "c")], {}, "rescore them"),
         (RULES, {"top": 0}, "top must be"),
         (RULES, {"by": "rank"}, "its own column called rank"),
-        ([{"region": "north"} | RULES[0]], {}, "no column 'region'"),
+        ([{"region": region} | RULES[0] for region in "ns"], {}, "no column 'region'"),
     ],
 )
 def test_mistakes_are_named(rules, options, message):

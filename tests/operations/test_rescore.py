@@ -184,7 +184,7 @@ def test_types_that_arrow_lacks_come_back(con):
 
 
 def test_a_source_without_any_item_of_the_rules_gets_a_warning():
-    with pytest.warns(rulesql.DataWarning, match="no basket holds any item of the rules"):
+    with pytest.warns(rulesql.DataWarning, match="no basket holds 2 items of the rules"):
         assert counts(("y", "z")) == [(3, 0, 0, 0)]
 
 

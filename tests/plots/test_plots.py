@@ -11,6 +11,7 @@ import rulesql
 from rulesql import plots
 from rulesql.measures import REGISTRY
 from rulesql.plots import canvas
+from rulesql.ruletable.scores import Score
 from tests.measures import exact
 from tests.plots.tables import AWKWARD, rule, store_run, table, texts
 
@@ -44,7 +45,7 @@ def test_scatter_says_what_it_leaves_out(con):
 def test_every_known_score_has_a_colour(name):
     every = np.array([exact.value(name, counts) for counts in exact.small_tables(3)])
     for scores in (every, every[:1], every[-1:]):
-        colours = canvas.colours_of(scores, canvas.colour_scale(REGISTRY[name], scores))
+        colours = canvas.colours_of(scores, canvas.colour_scale(Score(name, scores, REGISTRY[name]), scores))
         np.testing.assert_array_equal(colours[:, 3], ~np.isnan(scores))
 
 

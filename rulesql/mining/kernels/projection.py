@@ -15,6 +15,11 @@ def whole_spans(baskets: Baskets) -> np.ndarray:
     return np.column_stack([baskets.starts[:-1], baskets.starts[1:]]).view(np.uint32)
 
 
+def sort_baskets_in_place(baskets: Baskets) -> None:
+    """Put each basket's codes in order. Indexing them by item does that in linear time."""
+    invert(baskets.items.view(np.uint32), whole_spans(baskets), baskets.n_items, baskets.n_items)
+
+
 @kernel
 def project(
     entries: np.ndarray, spans: np.ndarray, local: np.ndarray, capacity: int, shortest: int

@@ -76,7 +76,7 @@ def split_itemsets(
     table, known, most = ranks.table, counted.nodes, ranks.max_consequent
     path, _, lengths, sides, place = cursor
     n_rules = int64(0)
-    out.ends[0, 0] = out.ends[1, 0] = 0
+    out.offsets[0, 0] = out.offsets[1, 0] = 0
     for parent in range(place[0], len(nodes)):
         n_children = nodes[parent, CHILDREN]
         if n_children == 0:
@@ -180,10 +180,10 @@ def _write_rule(
         out.facts[row, rule] = facts[row]
     for each in range(2):
         codes = out.consequents if each else out.antecedents
-        end, length = np.uint64(out.ends[each, rule]), np.uint64(cursor.lengths[each])
+        end, length = np.uint64(out.offsets[each, rule]), np.uint64(cursor.lengths[each])
         carried = code if each == side else np.int32(2**31 - 1)
         for i in range(length):
             codes[end + i] = min(cursor.shared[each, i], carried)
             carried = max(cursor.shared[each, i], carried)
         codes[end + length] = carried
-        out.ends[each, rule + np.uint64(1)] = end + length + np.uint64(each == side)
+        out.offsets[each, rule + np.uint64(1)] = end + length + np.uint64(each == side)

@@ -1,0 +1,58 @@
+"""A declared option as a parameter of a command, and its value back from the shell."""
+
+from collections.abc import Mapping, Sequence
+from inspect import Parameter
+from typing import Annotated, Any
+
+import typer
+
+from rulesql.cli.options import column_names
+from rulesql.options.declaration import Kind, Option
+
+_TYPES: dict[Kind, Any] = {
+    Kind.WHOLE: int | None,
+    Kind.NUMBER: float | None,
+    Kind.TEXT: str | None,
+    Kind.NAMES: list[str] | None,
+    Kind.ITEMS: list[str] | None,
+}
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def parameter(name: str, annotation: object, default: object = Parameter.empty) -> Parameter:
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def parameter_of(option: Option) -> Parameter:
+    """The parameter is None, or False, unless the option is given. The library then applies the default."""
+    if option.kind is Kind.FLAG:
+        return parameter(
+            option.name, Annotated[bool, typer.Option(flag_of(option.name), help=option.help)], False
+        )
+    help = option.help
+    if option.kind is Kind.ITEMS:
+        help += " Repeat for several."
+    if option.default is not None:
+        shown = f"{option.default:,g}" if isinstance(option.default, float) else option.default
+        help += f" Default: {shown}."
+    python_type = _TYPES[Kind.ITEMS if option.parse else option.kind]
+    declared = typer.Option(flag_of(option.name), metavar=option.metavar, help=help)
+    return parameter(option.name, Annotated[python_type, declared], None)
+
+
+def values_of(options: Sequence[Option], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were given, as the library takes them."""
+    values = {}
+    for option in options:
+        value = given[option.name]
+        if value is None or value is False:
+            continue
+        if option.parse:
+            value = option.parse(value)
+        elif option.kind is Kind.NAMES:
+            value = column_names(value)
+        values[option.name] = value
+    return values

@@ -1,0 +1,3 @@
+from rulesql_segments,
+    (select rulesql_side as antecedent, rulesql_side as consequent from rulesql_side_type),
+    rulesql_scores

@@ -1,0 +1,6 @@
+from rulesql_rule_segments,
+    (select rulesql_basket as "basket" from rulesql_source_types),
+    (
+        select rulesql_unsigned as "item", 0::bigint as "rank", 0::double as score, rulesql_side as antecedent
+        from rulesql_rule_types
+    )
