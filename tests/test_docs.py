@@ -1,11 +1,14 @@
 """The README and the manual: every example runs, every link leads somewhere, and the reference is current."""
 
+import doctest
+import io
 import os
 import re
 import runpy
 import shutil
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import duckdb
@@ -16,37 +19,71 @@ from tests.measures import reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\s*^```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)
 
 
-def blocks(page):
-    return re.findall(
-        r"^```(python|sql|bash)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
-    )
+def examples(page):
+    """Each block that runs, with the text block straight after it, which shows its output."""
+    blocks = (match.groups() for match in BLOCK.finditer(page.read_text(encoding="utf-8")))
+    return [
+        (language, code, shown) for language, code, shown in blocks if language in ("python", "sql", "bash")
+    ]
+
+
+def output_of(language, code, names, is_shown):
+    if language == "bash":
+        done = subprocess.run(["bash", "-e", "-c", code], capture_output=True, encoding="utf-8", check=False)
+        assert done.returncode == 0, f"{code}\n{done.stderr}"
+        return done.stdout
+    if language == "python":
+        with redirect_stdout(io.StringIO()) as printed:
+            exec(compile(code, "<example>", "exec"), names)
+        return printed.getvalue()
+    if "con" not in names:
+        names["con"] = rulesql.connect()
+    if not is_shown:
+        return str(names["con"].execute(code).fetchall())
+    *earlier, last = names["con"].extract_statements(code)
+    for statement in earlier:
+        names["con"].execute(statement).fetchall()
+    return str(names["con"].sql(last.query))
+
+
+def run_examples(page):
+    """A page's blocks run in order. A SQL block runs on the page's `con`."""
+    names = {}
+    for language, code, shown in examples(page):
+        output = output_of(language, code, names, shown is not None)
+        options = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+        is_as_shown = shown is None or doctest.OutputChecker().check_output(shown, output, options)
+        assert is_as_shown, f"{page.name}: the example\n{code}\ngives\n{output}\nand not\n{shown}"
 
 
 @pytest.mark.filterwarnings("ignore::rulesql.DataWarning")
-@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
-    """A page's blocks run in order. A SQL block runs on the page's `con`."""
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_examples_give_what_they_show(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("COLUMNS", "120")
     duckdb.set_default_connection(duckdb.connect())
-    names = {}
-    for language, code in blocks(page):
-        if language == "python":
-            exec(compile(code, page.name, "exec"), names)
-        elif language == "sql":
-            if "con" not in names:
-                names["con"] = rulesql.connect()
-            assert names["con"].execute(code).fetchall() is not None
-        else:
-            done = subprocess.run(["bash", "-e", "-c", code], capture_output=True, text=True, check=False)
-            assert done.returncode == 0, f"{code}\n{done.stderr}"
+    run_examples(page)
 
 
-@every_page
+@pytest.mark.parametrize(
+    ("language", "code"),
+    [("python", "print(6 * 7)"), ("bash", "echo 42"), ("sql", "create table t as select 42; from t")],
+)
+def test_a_wrong_output_is_noticed(language, code, tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(f"```{language}\n{code}\n```\n\n```text\n...42...\n```\n")
+    run_examples(page)
+    page.write_text(page.read_text().replace("...42", "...43"))
+    with pytest.raises(AssertionError, match="and not"):
+        run_examples(page)
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)[^)]*\)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
