@@ -29,7 +29,9 @@ def ratio(top: float, bottom: float) -> float:
     """`top / bottom`, infinite when only `bottom` is 0."""
     if bottom != 0:
         return top / bottom
-    return inf if top > 0 else -inf if top < 0 else nan
+    if top > 0:
+        return inf
+    return -inf if top < 0 else nan
 
 
 def excess(n: float, n_a: float, n_b: float, n_ab: float) -> float:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rulesql.errors import InputError
 from rulesql.measures.kernels import score
@@ -17,27 +18,23 @@ _USAGE = """
 Takes numbers, arrays or Series, which broadcast, or one table or mapping with the four counts as
 columns. NaN stands for NULL. Counts that no table could have raise `rulesql.InputError`.
 """
+_SHORT_FORM = ("n_a", "n_ab")
 
 
 @cache
 def array_function(name: str) -> Callable[..., Any]:
     """Return the Python function of the measure `name`."""
     measure = REGISTRY[name]
-    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    signature = inspect.Signature(
-        [
-            inspect.Parameter(each, kind, default=DEFAULT_OMEGA if each == "omega" else None)
-            for each in measure.parameters
-        ]
-    )
+    signature = _signature(measure.parameters)
+    short_signature = _signature(_SHORT_FORM)
 
     def function(*args: Any, **kwargs: Any) -> Any:
-        if measure.has_short_form and len(args) + len(kwargs) == 2:
-            kwargs = dict(zip(("n_a", "n_ab"), args, strict=False), **kwargs)
-            args = ()
+        is_short = measure.has_short_form and len(args) + len(kwargs) == 2 and set(kwargs) <= set(_SHORT_FORM)
+        if is_short:
+            return _apply(measure, list(short_signature.bind(*args, **kwargs).args), DEFAULT_OMEGA)
         given = signature.bind(*args, **kwargs).arguments
         omega = given.pop("omega", DEFAULT_OMEGA)
-        return _apply(measure, _counts(measure, given), omega)
+        return _apply(measure, _four_counts(measure, list(given.values())), omega)
 
     function.__name__ = function.__qualname__ = name
     function.__module__ = "rulesql.measures"
@@ -46,11 +43,20 @@ def array_function(name: str) -> Callable[..., Any]:
     return function
 
 
-def _counts(measure: Measure, given: dict[str, Any]) -> list[Any]:
-    if len(given) == 4 or (measure.has_short_form and list(given) == ["n_a", "n_ab"]):
-        return list(given.values())
+def _signature(names: tuple[str, ...]) -> inspect.Signature:
+    """Every parameter is optional, since one table may stand for the counts."""
+    parameters = []
+    for name in names:
+        default = DEFAULT_OMEGA if name == "omega" else None
+        parameters.append(inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default))
+    return inspect.Signature(parameters)
+
+
+def _four_counts(measure: Measure, given: list[Any]) -> list[ArrayLike]:
+    if len(given) == len(COUNTS):
+        return given
     try:
-        (table,) = given.values()
+        [table] = given
         return [table[name] for name in COUNTS]
     except (ValueError, KeyError, IndexError, TypeError):
         raise InputError(
@@ -58,19 +64,21 @@ def _counts(measure: Measure, given: dict[str, Any]) -> list[Any]:
         ) from None
 
 
-def _apply(measure: Measure, counts: list[Any], omega: Any) -> Any:
-    pandas = sys.modules.get("pandas")
+def _apply(measure: Measure, counts: list[ArrayLike], omega: ArrayLike) -> Any:
+    """The scores: a Series if any argument is one, else an array, or a float of plain numbers."""
+    pandas = sys.modules.get("pandas")  # without it, no argument can be a Series
     indexes = [each.index for each in (*counts, omega) if pandas and isinstance(each, pandas.Series)]
     if not all(index.equals(indexes[0]) for index in indexes):
         raise InputError(f"{measure.name}: the Series have different indexes; align them first")
+    are_integers = all(getattr(each, "dtype", None) == np.int64 for each in counts)
     try:
-        kind = np.int64 if all(getattr(each, "dtype", None) == np.int64 for each in counts) else np.float64
-        columns = [np.asarray(each, kind) for each in counts]
-        *columns, weights = np.broadcast_arrays(*columns, np.asarray(omega, float))
+        arrays = [np.asarray(each, np.int64 if are_integers else np.float64) for each in counts]
+        *columns, weights = np.broadcast_arrays(*arrays, np.asarray(omega, float))
     except (ValueError, TypeError) as error:
         raise InputError(f"{measure.name} takes numbers, or arrays of one shape: {error}") from None
     omegas = np.array([omega], dtype=float) if np.ndim(omega) == 0 else weights.flatten()
-    scores = score(measure, [_flat(column) for column in columns], omegas)[0].reshape(weights.shape)
+    scores, _ = score(measure, [_flat(column) for column in columns], omegas)
+    scores = scores.reshape(weights.shape)
     if pandas and indexes and scores.ndim == 1:
         return pandas.Series(scores, index=indexes[0], name=measure.name, copy=False)
     return scores if scores.ndim else float(scores)

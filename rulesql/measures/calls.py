@@ -11,9 +11,12 @@ from rulesql.measures.registry import REGISTRY
 @cache
 def functions_in(function: Callable[..., Any]) -> tuple[Callable[..., Any], ...]:
     """`function` and every Python function that it reaches, each once."""
-    named = (function.__globals__.get(name) for name in function.__code__.co_names)
-    reached = (each for callee in named if isinstance(callee, FunctionType) for each in functions_in(callee))
-    return tuple(dict.fromkeys([function, *reached]))
+    reached = [function]
+    for name in function.__code__.co_names:
+        callee = function.__globals__.get(name)
+        if isinstance(callee, FunctionType):
+            reached += functions_in(callee)
+    return tuple(dict.fromkeys(reached))
 
 
 def is_costly(formula: Callable[..., float]) -> bool:

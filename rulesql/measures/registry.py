@@ -104,7 +104,8 @@ def ranks(*measured: Callable[..., float]) -> Callable[[Formula], Formula]:
 
 def find_measure(name: str) -> Measure:
     """Return the entry for `name`, or raise an error that suggests the nearest names."""
-    if (found := REGISTRY.get(str(name).strip().lower())) is None:
+    found = REGISTRY.get(str(name).strip().lower())
+    if found is None:
         nearest = difflib.get_close_matches(str(name).lower(), REGISTRY)
         hint = f"did you mean {' or '.join(nearest)}?" if nearest else "`rulesql measures` lists them"
         raise InputError(f"there is no measure named {name!r}; {hint}")

@@ -4,10 +4,10 @@
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import DTypeLike
 
 DOUBLE = pa.float64()
 
@@ -29,18 +29,18 @@ def from_texts(texts: Sequence[str | None]) -> pa.Array:
     encoded = [(text or "").encode() for text in texts]
     ends = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
     known = np.packbits(np.array([text is not None for text in texts], bool), bitorder="little")
-    return pa.LargeStringArray.from_buffers(len(texts), *map(pa.py_buffer, (ends, b"".join(encoded), known)))
+    text = pa.py_buffer(b"".join(encoded))
+    return pa.LargeStringArray.from_buffers(len(texts), pa.py_buffer(ends), text, pa.py_buffer(known))
 
 
-def to_numpy(column: pa.Array | pa.ChunkedArray, dtype: Any = None, null: float = 0) -> np.ndarray:
+def to_numpy(
+    column: pa.Array | pa.ChunkedArray, dtype: DTypeLike | None = None, null: float = 0
+) -> np.ndarray:
     """Numbers or booleans as a new array of `dtype`, with `null` for NULL."""
     chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
     own = np.dtype(column.type.to_pandas_dtype())
-    values = np.concatenate(
-        [np.empty(0, own), *(_values(chunk, own) for chunk in chunks if len(chunk))],
-        dtype=dtype,
-        casting="unsafe",
-    )
+    parts = [_values(chunk, own) for chunk in chunks if len(chunk)]
+    values = np.concatenate(parts or [np.empty(0, own)], dtype=dtype, casting="unsafe")
     if column.null_count:
         values[to_numpy(column.is_null())] = null
     return values
@@ -59,8 +59,11 @@ def take(column: pa.Array | pa.ChunkedArray, rows: np.ndarray) -> pa.Array:
         return column.take(from_numpy(rows))
     if column.num_chunks > 1 and (rows[1:] >= rows[:-1]).all():  # Arrow would join all chunks first
         starts = np.cumsum([0, *map(len, column.chunks)], dtype=rows.dtype)
-        parts = zip(column.chunks, starts, np.split(rows, np.searchsorted(rows, starts[1:-1])), strict=False)
-        return pa.concat_arrays([take(chunk, part - start) for chunk, start, part in parts])
+        rows_by_chunk = np.split(rows, np.searchsorted(rows, starts[1:-1]))
+        parts = []
+        for chunk, start, chunk_rows in zip(column.chunks, starts[:-1], rows_by_chunk, strict=True):
+            parts.append(take(chunk, chunk_rows - start))
+        return pa.concat_arrays(parts)
     return column.take(from_numpy(rows)).combine_chunks()
 
 

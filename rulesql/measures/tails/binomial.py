@@ -119,7 +119,8 @@ def _far_binomial_tail(a: float, b: float, drop: float) -> tuple[float, float]:
     cancellation and needs the fewer steps the farther out the tail lies.
     """
     lead = (a - b) / 2 + 1
-    top, bottom = 1.0, 0.0
+    top = 1.0
+    bottom = 0.0
     steps = 7 if drop < 80 else 5 if drop < 250 else 3
     above = 1 / (a + 2 * steps + 1)
     for m in range(steps, 0, -1):
@@ -127,7 +128,9 @@ def _far_binomial_tail(a: float, b: float, drop: float) -> tuple[float, float]:
         half = m * (b - m) * below / 2
         denominator = m + half + (a + m) * (lead + 1.5 * m) * above
         numerator = (a + m - 1) * (a + b + m - 1) * half * below / 2
-        top, bottom = denominator * top + bottom, numerator * top
+        previous_top = top
+        top = denominator * previous_top + bottom
+        bottom = numerator * previous_top
         above = below
     fraction = top / (a * lead * above * top + bottom)
     rests = stirling_error(a + b) - stirling_error(a) - stirling_error(b)

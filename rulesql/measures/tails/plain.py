@@ -8,9 +8,9 @@ SQL repeats an expression wherever it is named, so these functions name the cost
 and write `truediv` where the divisor cannot be 0, which spares it a second evaluation in NULLIF.
 """
 
+from collections.abc import Sequence
 from math import exp, inf, log, sqrt
 from operator import truediv
-from typing import Any
 
 from rulesql.measures.arithmetic import deviance
 from rulesql.measures.tails.plain_fits import BINOMIAL, POISSON_BELOW, POISSON_FROM, STIRLING
@@ -21,23 +21,23 @@ _DEEPEST_DROP = 600  # PostgreSQL raises an error on underflow
 _NORMAL = tuple(tuple(row[-1:] for row in part) for part in BINOMIAL)
 
 
-def _polynomial(coefficients: Any, x: float) -> float:
+def _polynomial(coefficients: Sequence[float], x: float) -> float:
     if len(coefficients) == 1:
         return coefficients[0]
     return coefficients[0] + x * _polynomial(coefficients[1:], x)
 
 
-def _surface(rows: Any, x: float, size: float) -> float:
+def _surface(rows: Sequence[Sequence[float]], x: float, size: float) -> float:
     if len(rows) == 1:
         return _polynomial(rows[0], size)
     return _polynomial(rows[0], size) + x * _surface(rows[1:], x, size)
 
 
-def _fitted(fit: Any, x: float, size: float) -> float:
+def _fitted(fit: Sequence[Sequence[Sequence[float]]], x: float, size: float) -> float:
     return truediv(_surface(fit[0], x, size), _surface(fit[1], x, size))
 
 
-def _fraction(numerators: Any, x: float) -> float:
+def _fraction(numerators: Sequence[float], x: float) -> float:
     if len(numerators) == 1:
         return truediv(numerators[0], x)
     return truediv(numerators[0], x + _fraction(numerators[1:], x))
