@@ -2,30 +2,49 @@
 
 import math
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
 
-_NUMBER = r"-?(?:inf|\d+(?:\.\d+)?(?:e[-+]?\d+)?)"
-_LABEL = re.compile(rf"({_NUMBER})|\[({_NUMBER}), ({_NUMBER})([)\]])")
+_NUMBER = r"[-+]?(?:inf|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+_VALUE = re.compile(_NUMBER)
+_RANGE = re.compile(rf"([\[(]) *({_NUMBER}) *, *({_NUMBER}) *([)\]])")
+_SHORT_DIGITS = 4
 
 
 def quantile_labels(values: np.ndarray, bins: int) -> list[str]:
-    """Up to `bins` ranges that share out `values` as evenly as ties allow."""
+    """Up to `bins` ranges that share out `values` as evenly as ties allow.
+
+    The outer ranges are open, so that later data falls in one too. Few values each stand for themselves.
+
+    >>> quantile_labels(np.arange(1.0, 10.0), 3), quantile_labels(np.array([1.0, 2.0, 2.0]), 3)
+    (['[-inf, 4)', '[4, 7)', '[7, inf]'], ['1', '2'])
+    """
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) <= bins:
-        return [_text(value) for value in distinct]
-    quantiles = np.searchsorted(counts.cumsum() * bins, len(values) * np.arange(1, bins))
-    firsts = [0, *np.unique(np.minimum(quantiles + 1, len(distinct) - 1)).tolist()]
+        return [number_text(value) for value in distinct]
+    lasts = np.searchsorted(counts.cumsum() * bins, len(values) * np.arange(1, bins))
+    firsts = np.unique(np.minimum(lasts + 1, len(distinct) - 1))
+    cuts = [_short_cut(float(distinct[first - 1]), float(distinct[first])) for first in firsts]
+    is_whole = bool((distinct == np.floor(distinct)).all())
     labels = []
-    for first, end in pairwise([*firsts, len(distinct)]):
-        if end == first + 1:
-            labels.append(_text(distinct[first]))
-        elif end == len(distinct):
-            labels.append(f"[{_cut(distinct, first)}, {_cut(distinct, end)}]")
-        else:
-            labels.append(f"[{_cut(distinct, first)}, {_cut(distinct, end)})")
+    for low, high in pairwise([-math.inf, *cuts, math.inf]):
+        holds_one_value = is_whole and high - low == 1
+        labels.append(number_text(low) if holds_one_value else _range_text(low, high))
+    if cuts and cuts[-1] == math.inf:  # infinity itself is the last range, and so not in the one before
+        labels[-2:] = [labels[-2].removesuffix("]") + ")", "inf"]
     return labels
+
+
+def cut_labels(cuts: Iterable[float]) -> list[str]:
+    """The ranges between and beyond `cuts`.
+
+    >>> cut_labels([30, 50])
+    ['[-inf, 30)', '[30, 50)', '[50, inf]']
+    """
+    edges = sorted({-math.inf, *map(float, cuts), math.inf})
+    return [_range_text(low, high) for low, high in pairwise(edges)]
 
 
 def range_label(name: str, low: float, high: float) -> str:
@@ -34,34 +53,48 @@ def range_label(name: str, low: float, high: float) -> str:
     >>> range_label("age", 30, 50), range_label("age", 50, math.inf)
     ('age=[30, 50)', 'age=[50, inf]')
     """
-    bracket = "]" if high == math.inf else ")"
-    return f"{name}=[{_text(low)}, {_text(high)}{bracket}"
+    return f"{name}={_range_text(low, high)}"
 
 
-def within(values: np.ndarray, label: str) -> np.ndarray | None:
-    """Which values the label covers, or None if it is no label."""
-    if not (found := _LABEL.fullmatch(label)):
-        return None
-    only, low, high, bracket = found.groups()
-    if only:
-        return values == float(only)
-    return (values >= float(low)) & (values <= float(high) if bracket == "]" else values < float(high))
+def is_number(label: str) -> bool:
+    return _VALUE.fullmatch(label) is not None
 
 
-def _cut(distinct: np.ndarray, index: int) -> str:
-    """A short number that parts `distinct[:index]` from the rest. A short value stands for itself."""
-    last = index == len(distinct)
-    value = float(distinct[index - last])
-    if value % 1 == 0 or not math.isfinite(value):
-        return _text(value)
-    for decimals in range(max(0, 3 - math.floor(math.log10(abs(value)))), 20):
+def is_range(label: str) -> bool:
+    found = _RANGE.fullmatch(label)
+    return found is not None and float(found[2]) <= float(found[3])
+
+
+def within(values: np.ndarray, label: str) -> np.ndarray:
+    """Which values a label covers. It is a number or a range."""
+    found = _RANGE.fullmatch(label)
+    if found is None:
+        return values == float(label)
+    opening, low, high, closing = found.groups()
+    above = values >= float(low) if opening == "[" else values > float(low)
+    below = values <= float(high) if closing == "]" else values < float(high)
+    return above & below
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as `value`."""
+    return repr(float(value) + 0.0).removesuffix(".0")  # -0.0 + 0.0 is 0.0
+
+
+def _range_text(low: float, high: float) -> str:
+    closing = "]" if high == math.inf else ")"
+    return f"[{number_text(low)}, {number_text(high)}{closing}"
+
+
+def _short_cut(below: float, value: float) -> float:
+    """A number of few digits in `below < cut <= value`. A short value stands for itself."""
+    if not math.isfinite(value) or value.is_integer():
+        return value
+    fewest_decimals = max(0, _SHORT_DIGITS - 1 - math.floor(math.log10(abs(value))))
+    for decimals in range(fewest_decimals, 20):
         if round(value, decimals) == value:
             break
-        cut = (math.ceil if last else math.floor)(value * 10**decimals) / 10**decimals
-        if cut >= value if last else cut <= value and (index == 0 or cut > distinct[index - 1]):
-            return _text(cut)
-    return _text(value)
-
-
-def _text(value: float) -> str:
-    return repr(float(value) + 0.0).removesuffix(".0")
+        cut = math.floor(value * 10**decimals) / 10**decimals
+        if below < cut <= value:
+            return cut
+    return value

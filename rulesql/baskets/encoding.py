@@ -1,25 +1,29 @@
-"""Columns of any type as int32 codes."""
+"""Columns of any type as int32 codes, and entries as baskets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import duckdb
 import numpy as np
 import pyarrow as pa
+from duckdb.sqltypes import DuckDBPyType
 from pyarrow import compute
 
 from rulesql.baskets.kernels import drop_repeats, find_starts, number_keys, sort_by_basket
 from rulesql.errors import LimitError
 from rulesql.runtime import arrow
+from rulesql.runtime.connections import plain_connection
 from rulesql.runtime.limits import allowance
 from rulesql.runtime.typed import Typed
 
 MAX_ENTRIES = 2**31 - 1
 MAX_BASKET = 100_000
-_ROWS_PER_THREAD = 100_000
+_BYTES_PER_THREAD = 800_000
+_NULL_DOUBLE = -1  # the bits of a NaN other than np.nan
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
+Result = TypeVar("Result")
 
 
 class Numbered(NamedTuple):
@@ -30,9 +34,14 @@ class Numbered(NamedTuple):
 
 
 def number(keys: np.ndarray) -> Numbered:
-    """Number the distinct values of an array of integers."""
+    """Number the distinct values of an array of integers.
+
+    >>> number(np.array([7, 7, 3, 7])).codes.tolist()
+    [0, 0, 1, 0]
+    """
     check_entries(len(keys))
-    codes, first_rows = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
+    codes = np.empty(len(keys), np.int32)
+    first_rows = np.empty(len(keys), np.int32)
     distinct = number_keys(keys.astype(np.int64, copy=False), codes, first_rows)
     return Numbered(codes, first_rows[:distinct].copy())
 
@@ -43,39 +52,67 @@ def number_pairs(first: np.ndarray, second: np.ndarray) -> Numbered:
 
 
 def number_rows(con: duckdb.DuckDBPyConnection, columns: Sequence[Column]) -> Numbered:
-    """Number the distinct rows of `columns`. NULL is a value like any other."""
+    """Number the distinct rows of `columns`, on the threads of `con`. NULL is a value like any other."""
     numbered = number(_integers(con, columns[0]))
     for column in columns[1:]:
-        numbered = number(numbered.codes.astype(np.int64) << 32 | number(_integers(con, column)).codes)
+        numbered = number_pairs(numbered.codes, number(_integers(con, column)).codes)
     return numbered
 
 
 def _integers(con: duckdb.DuckDBPyConnection, column: Column) -> np.ndarray:
-    """Integers that are equal where the values are."""
-    if pa.types.is_integer(column.type) and not column.null_count:
+    """Integers that are equal where DuckDB finds the values equal."""
+    kind = column.type
+    if pa.types.is_null(kind):
+        return np.zeros(len(column), np.int64)
+    if pa.types.is_integer(kind) and not column.null_count:
         return arrow.to_numpy(column, np.int64)
-    if pa.types.is_floating(column.type):
-        return (arrow.to_numpy(column, np.float64, np.nan) + 0.0).view(np.int64)  # -0.0 + 0.0 is 0.0
-    if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
-        ranks = numbered_values(con, column).select("row, dense_rank() over (order by value) as rank")
+    if pa.types.is_floating(kind):
+        return _bits_of_doubles(column)
+    if pa.types.is_nested(kind) or pa.types.is_interval(kind) or isinstance(kind, pa.BaseExtensionType):
+        values = numbered_values(plain_connection(), column)
+        ranks = values.select("row, dense_rank() over (order by value) as rank")
         return arrow.to_numpy(ranks.order("row").to_arrow_table()["rank"])
-    column = pa.chunked_array([column]) if isinstance(column, pa.Array) else column
-    if pa.types.is_dictionary(column.type):
-        return _indices(column.unify_dictionaries())
-    parts = len(column) // _ROWS_PER_THREAD
-    if parts < 2 or (parts := min(parts, allowance(con).threads)) < 2:
-        return _indices(column.dictionary_encode())
-    step = -(-len(column) // parts)
-    with ThreadPoolExecutor(parts) as pool:
-        encoded = pool.map(
-            lambda start: column.slice(start, step).dictionary_encode(), range(0, len(column), step)
-        )
-        return _indices(pa.chunked_array([part.combine_chunks() for part in encoded]).unify_dictionaries())
-
-
-def _indices(encoded: pa.ChunkedArray) -> np.ndarray:
+    if not pa.types.is_dictionary(kind):
+        parts = in_slices(con, compute.dictionary_encode, column)
+        column = pa.chunked_array([in_one_piece(part) for part in parts])
+    encoded = pa.chunked_array(chunks_of(column), column.type).unify_dictionaries()
     indices = pa.chunked_array([chunk.indices for chunk in encoded.chunks], encoded.type.index_type)
     return arrow.to_numpy(indices, np.int64, null=-1)
+
+
+def _bits_of_doubles(column: Column) -> np.ndarray:
+    doubles = arrow.to_numpy(column, np.float64)
+    doubles += 0.0  # -0.0 + 0.0 is 0.0
+    doubles[np.isnan(doubles)] = np.nan
+    bits = doubles.view(np.int64)
+    if column.null_count:
+        bits[arrow.to_numpy(column.is_null())] = _NULL_DOUBLE
+    return bits
+
+
+def in_slices(
+    con: duckdb.DuckDBPyConnection, function: Callable[[Column], Result], column: Column
+) -> list[Result]:
+    """Apply a function to consecutive slices of a column, one for each thread of `con` if it is large."""
+    parts = column.nbytes // _BYTES_PER_THREAD
+    if parts > 1:
+        parts = min(parts, allowance(con).threads)
+    if parts < 2:
+        return [function(column)]
+    size = -(-len(column) // parts)
+    with ThreadPoolExecutor(parts) as pool:
+        return list(pool.map(function, [column.slice(start, size) for start in range(0, len(column), size)]))
+
+
+def chunks_of(column: Column) -> list[pa.Array]:
+    return column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+
+
+def in_one_piece(column: Column) -> pa.Array:
+    chunks = chunks_of(column)
+    if len(chunks) == 1:
+        return chunks[0]
+    return pa.concat_arrays(chunks) if chunks else pa.nulls(0, column.type)
 
 
 def numbered_values(con: duckdb.DuckDBPyConnection, values: Column) -> duckdb.DuckDBPyRelation:
@@ -84,25 +121,36 @@ def numbered_values(con: duckdb.DuckDBPyConnection, values: Column) -> duckdb.Du
     return con.from_arrow(pa.Table.from_arrays([rows, values], ["row", "value"]))
 
 
-def typed(column: Column, rows: np.ndarray, sql_type: Any) -> Typed:
+def evaluate(expression: str, values: Column) -> pa.ChunkedArray:
+    """The result of our own SQL expression of `value`, for each of `values`."""
+    table = pa.Table.from_arrays([values], ["value"])
+    return plain_connection().from_arrow(table).select(expression).to_arrow_table().column(0)
+
+
+def typed(column: Column, rows: np.ndarray, sql_type: DuckDBPyType) -> Typed:
     """The values at `rows`. An ENUM, which is what a pandas category becomes, turns into text."""
     values = arrow.take(column, rows)
-    if sql_type.id == "enum":
-        return Typed(values.dictionary_decode(), "VARCHAR")
-    return Typed(values, str(sql_type))
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    if pa.types.is_large_string(values.type) or pa.types.is_null(values.type):
+        values = values.cast(pa.string())
+    return Typed(values, "VARCHAR" if sql_type.id in ("enum", "null") else str(sql_type))
 
 
 def in_order(con: duckdb.DuckDBPyConnection, vocabulary: Typed) -> tuple[Typed, np.ndarray]:
-    """Sort distinct items as DuckDB does. Also return each one's new code, or -1 for NULL."""
-    values = vocabulary.values
-    if pa.types.is_integer(values.type) or pa.types.is_string(values.type):  # Arrow's order is the same
+    """Sort distinct items as DuckDB does by default, whatever the settings of `con`.
+
+    Also return each one's new code, or -1 for NULL.
+    """
+    values, sql_type = vocabulary
+    if pa.types.is_integer(values.type) or sql_type == "VARCHAR":  # Arrow's order is the same
         rows = arrow.to_numpy(compute.sort_indices(values), np.int64)[: len(values) - values.null_count]
     else:
-        ordered = numbered_values(con, values).filter("value is not null").order("value")
-        rows = arrow.to_numpy(ordered.select("row").to_arrow_table()["row"])
-    codes = np.full(len(vocabulary.values), -1, np.int32)
+        known = numbered_values(plain_connection(), values).filter("value is not null")
+        rows = arrow.to_numpy(known.order(f"value::{sql_type}").select("row").to_arrow_table()["row"])
+    codes = np.full(len(values), -1, np.int32)
     codes[rows] = np.arange(len(rows))
-    return Typed(arrow.take(vocabulary.values, rows), vocabulary.sql_type), codes
+    return Typed(arrow.take(values, rows), sql_type), codes
 
 
 def group(
@@ -113,17 +161,15 @@ def group(
     Item x becomes `codes[x]`, or is left out where that is -1. `items` is used up.
     """
     check_entries(len(items))
-    baskets, items, codes = (each.astype(np.int32, copy=False) for each in (baskets, items, codes))
-    starts, grouped = np.zeros(n_baskets + 1, np.int32), items
+    baskets = baskets.astype(np.int32, copy=False)
+    items = items.astype(np.int32, copy=False)
+    starts = np.zeros(n_baskets + 1, np.int32)
+    grouped = items
     if not find_starts(baskets, starts):
         grouped = np.empty_like(items)
         sort_by_basket(baskets, items, starts.copy(), grouped)
-    drop_repeats(starts, grouped, codes, np.full(len(codes), -1, np.int32))
-    if (longest := np.diff(starts).max(initial=0)) > MAX_BASKET:
-        raise LimitError(
-            f"a basket holds {longest:,} different items, past the limit of {MAX_BASKET:,}; "
-            "check that basket names the right column"
-        )
+    drop_repeats(starts, grouped, codes.astype(np.int32, copy=False), np.full(len(codes), -1, np.int32))
+    check_lengths(starts)
     return starts, grouped[: starts[-1]]
 
 
@@ -135,10 +181,24 @@ def sum_by_entry(
     amounts: np.ndarray,
 ) -> np.ndarray:
     """For each entry of `items`, the sum of `amounts` over the lines with its basket and its item."""
-    owners = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    owners = np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
     # Numbered first, the entries get their own positions as codes.
     codes = number_pairs(np.concatenate([owners, line_baskets]), np.concatenate([items, line_items])).codes
-    return np.bincount(codes[len(items) :], amounts, minlength=len(items))[: len(items)].astype(np.float64)
+    sums = np.bincount(codes[len(items) :], amounts, minlength=len(items))
+    return sums[: len(items)].astype(np.float64, copy=False)
+
+
+def rows_where(mask: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(mask).astype(np.int32)
+
+
+def check_lengths(starts: np.ndarray) -> None:
+    longest = np.diff(starts).max(initial=0)
+    if longest > MAX_BASKET:
+        raise LimitError(
+            f"a basket holds {longest:,} different items, past the limit of {MAX_BASKET:,}; "
+            "check that basket names the right column"
+        )
 
 
 def check_entries(entries: int) -> None:

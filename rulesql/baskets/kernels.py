@@ -1,62 +1,104 @@
-"""Compiled passes over keys and baskets."""
+"""Compiled passes over keys and baskets. Baskets are in CSR form: see `Baskets`."""
 
 import numpy as np
 
 from rulesql.runtime.jit import AHEAD, kernel, lean_kernel, prefetch, step
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+# The columns of a hash table. A slot holds its key's code plus one, so that 0 marks it as free.
+_KEY, _CODE_PLUS_ONE = 0, 1
 
 
 @kernel
 def number_keys(keys: np.ndarray, codes: np.ndarray, first_rows: np.ndarray) -> int:
-    """Number the distinct int64 `keys` in order of appearance, and return how many there are.
+    """Number the distinct keys in order of appearance, and return how many there are.
 
-    Writes each row's number in `codes`, and each number's first row in `first_rows`.
+    The keys [7, 7, 3, 7] give the codes [0, 0, 1, 0], the first rows [0, 2], and 2.
+
+    Args:
+        keys: (rows,) int64.
+        codes: (rows,) int32, filled with each row's code.
+        first_rows: (rows,) int32, whose start is filled with each code's first row.
     """
-    row, distinct, bits = 0, 0, 10
+    row = 0
+    distinct = 0
     while row < len(keys) and (row == 0 or keys[row] >= keys[row - 1]):  # sorted keys need no table
         first_rows[distinct] = row
-        distinct += row == 0 or keys[row] > keys[row - 1]
+        distinct += row == 0 or keys[row] > keys[row - 1]  # a branch here would often be mispredicted
         codes[row] = distinct - 1
         row += 1
-    while row < len(keys):
+    bits = 10
+    while row < len(keys):  # each turn fills a larger table, to half at most
         bits += 2
         if 2 * distinct >= 1 << bits:
             continue
-        table = np.zeros((1 << bits, 2), np.int64)  # a key, and its number plus one
+        table = np.zeros((1 << bits, 2), np.int64)
         for code in range(distinct):
             key = keys[first_rows[code]]
-            slot = _slot(table, key, bits)
-            table[slot, 0], table[slot, 1] = key, code + 1
+            slot = _find_slot(table, key, bits)
+            table[slot, _KEY] = key
+            table[slot, _CODE_PLUS_ONE] = code + 1
         while row < len(keys) and 2 * distinct < len(table):
             key = keys[row]
-            prefetch(table, 2 * _home(keys[min(row + AHEAD, len(keys) - 1)], bits))
-            slot = _slot(table, key, bits)
-            if table[slot, 1] == 0:
+            prefetch(table, 2 * _hash(keys[min(row + AHEAD, len(keys) - 1)], bits))
+            slot = _find_slot(table, key, bits)
+            if table[slot, _CODE_PLUS_ONE] == 0:
                 first_rows[distinct] = row
                 distinct += 1
-                table[slot, 0], table[slot, 1] = key, distinct
-            codes[row] = table[slot, 1] - 1
+                table[slot, _KEY] = key
+                table[slot, _CODE_PLUS_ONE] = distinct
+            codes[row] = table[slot, _CODE_PLUS_ONE] - 1
             row += 1
     return distinct
 
 
 @step
-def _home(key: int, bits: int) -> int:
-    return int((np.uint64(key) * _GOLDEN) >> np.uint64(64 - bits))
+def _hash(key: int, bits: int) -> int:
+    """Fibonacci hashing to `bits` bits."""
+    return int((np.uint64(key) * _GOLDEN_RATIO) >> np.uint64(64 - bits))
 
 
 @step
-def _slot(table: np.ndarray, key: int, bits: int) -> int:
-    slot = np.int64(_home(key, bits))
-    while table[slot, 0] != key and table[slot, 1] != 0:
+def _find_slot(table: np.ndarray, key: int, bits: int) -> int:
+    """The slot that holds `key`, or the free one for it, by linear probing."""
+    slot = np.int64(_hash(key, bits))
+    while table[slot, _KEY] != key and table[slot, _CODE_PLUS_ONE] != 0:
         slot = (slot + 1) & (len(table) - 1)
     return int(slot)
 
 
 @lean_kernel
+def find_starts(baskets: np.ndarray, starts: np.ndarray) -> bool:
+    """Find where each basket would start if the entries were sorted by basket. Return whether they are.
+
+    The baskets [0, 2, 0] give the starts [0, 2, 2, 3], and False.
+
+    Args:
+        baskets: (entries,) the basket of each entry.
+        starts: (baskets + 1,) zeros, to be filled.
+    """
+    run_start = 0
+    is_sorted = True
+    for row in range(1, len(baskets) + 1):
+        if row == len(baskets) or baskets[row] != baskets[run_start]:
+            is_sorted &= row == len(baskets) or baskets[row] > baskets[run_start]
+            starts[baskets[run_start] + 1] += row - run_start
+            run_start = row
+    for basket in range(1, len(starts)):
+        starts[basket] += starts[basket - 1]
+    return is_sorted
+
+
+@lean_kernel
 def sort_by_basket(baskets: np.ndarray, items: np.ndarray, cursors: np.ndarray, grouped: np.ndarray) -> None:
-    """Put each item in `grouped` at its basket's cursor, and move that cursor on."""
+    """The placing pass of a counting sort. The baskets [0, 2, 0] and the items [5, 6, 7] give [5, 7, 6].
+
+    Args:
+        baskets: (entries,) the basket of each entry.
+        items: (entries,) its item.
+        cursors: (baskets + 1,) the starts from `find_starts`, which are used up.
+        grouped: (entries,) to be filled.
+    """
     for row in range(len(baskets)):
         prefetch(grouped, cursors[baskets[min(row + AHEAD, len(baskets) - 1)]])
         grouped[cursors[baskets[row]]] = items[row]
@@ -67,32 +109,26 @@ def sort_by_basket(baskets: np.ndarray, items: np.ndarray, cursors: np.ndarray, 
 def drop_repeats(starts: np.ndarray, items: np.ndarray, codes: np.ndarray, last_basket: np.ndarray) -> None:
     """In place, rename each item x to `codes[x]`, and drop it if that is -1 or a repeat in its basket.
 
-    `last_basket` comes as -1 for each item.
+    With the codes [1, -1, 1], the baskets [0, 1, 2] and [2] become [1] and [1].
+
+    Args:
+        starts: (baskets + 1,) CSR offsets.
+        items: (entries,).
+        codes: (items,) each below the number of items.
+        last_basket: (items,) all -1, as room to note the last basket that held each code.
     """
-    start, kept = 0, np.uint64(0)
+    start = 0
+    kept = np.uint64(0)  # an unsigned index spares numba's test for a negative one
     for basket in range(len(starts) - 1):
         end = starts[basket + 1]
         for entry in range(start, end):
-            item = np.uint32(items[np.uint64(entry)])
-            if codes[item] >= 0 and last_basket[item] != basket:
-                last_basket[item] = basket
-                items[kept] = codes[item]
+            code = codes[np.uint32(items[np.uint64(entry)])]
+            if code >= 0 and last_basket[np.uint32(code)] != basket:
+                last_basket[np.uint32(code)] = basket
+                items[kept] = code
                 kept += np.uint64(1)
-        start, starts[basket + 1] = end, kept
-
-
-@lean_kernel
-def find_starts(baskets: np.ndarray, starts: np.ndarray) -> bool:
-    """Fill `starts`, which comes as zeros, as if `baskets` were sorted. Return whether they are."""
-    run, ordered = 0, True
-    for row in range(1, len(baskets) + 1):
-        if row == len(baskets) or baskets[row] != baskets[run]:
-            ordered &= row == len(baskets) or baskets[row] > baskets[run]
-            starts[baskets[run] + 1] += row - run
-            run = row
-    for basket in range(1, len(starts)):
-        starts[basket] += starts[basket - 1]
-    return ordered
+        start = end
+        starts[basket + 1] = kept
 
 
 @lean_kernel

@@ -19,19 +19,23 @@ class Unknowns(NamedTuple):
 
 @dataclass
 class Baskets:
-    """Basket `b` holds the distinct codes `items[starts[b] : starts[b + 1]]`.
+    """Basket `b` holds the distinct codes `items[starts[b] : starts[b + 1]]`, in no order (CSR form).
+
+    With the vocabulary [jam, tea], the baskets {tea, jam} and {tea} have the starts [0, 2, 3] and the
+    items [1, 0, 1].
 
     Attributes:
         vocabulary: The item of each code. Codes are in the order of their items.
         segment: The segment of each basket; all 0 without `by`.
         segments: For each `by` column, its value in each segment.
-        keys: For each `basket` column, its value for each basket. Without any, a basket is a row.
+        keys: For each `basket` column, its value for each basket. Without any, a basket is a row,
+            and after `filter` the key `row` holds its number in the source.
         conflicts: Pairs of codes that say nothing together, such as a product and its category.
         unknowns: The cells that are neither present nor absent.
         attributes: For each column asked for, such as the customer, its value for each basket.
         values: The sum of a numeric column, such as revenue, for each entry of `items`.
         numbers: The numeric columns left uncut, with a value for each basket, or NaN where it is unknown.
-        notes: What a person should know about how the source was read.
+        notes: Always empty, since `note` says how the source was read.
     """
 
     starts: np.ndarray

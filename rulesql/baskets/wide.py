@@ -1,144 +1,244 @@
-"""Baskets from a table with a row for each basket and a column for each question."""
+"""Baskets from a table with a row for each basket and a column for each item or question."""
 
 from collections import Counter
-from collections.abc import Collection
-from typing import Any, NamedTuple, cast
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-import duckdb
 import numpy as np
-import pyarrow as pa
 
-from rulesql.baskets.bins import quantile_labels, within
-from rulesql.baskets.encoding import group, in_order, number_rows
+from rulesql.baskets import advice, words
+from rulesql.baskets.bins import cut_labels, quantile_labels, within
+from rulesql.baskets.columns import (
+    BYTES_PER_CELL,
+    NO_ROWS,
+    READ_LESS,
+    Answers,
+    Numbers,
+    WideColumn,
+    read_columns,
+)
+from rulesql.baskets.encoding import group, in_order, number_rows, rows_where
+from rulesql.baskets.flags import Flag, find_flags, unknown_when_applied, unknown_when_blank
+from rulesql.baskets.known import Known, check_strays, numbers_in_ranges, ranges_of
+from rulesql.baskets.layout import find_columns, names_in
 from rulesql.baskets.model import Baskets, Unknowns
 from rulesql.baskets.rows import Rows
-from rulesql.errors import InputError, LimitError
-from rulesql.options.shape import Shape
+from rulesql.errors import InputError, note
+from rulesql.options.checks import as_list
+from rulesql.options.shape import DEFAULT_BINS, EVERY_COLUMN, Shape
 from rulesql.runtime import arrow
-from rulesql.runtime.sqltext import identifier
 from rulesql.runtime.typed import Typed
+from rulesql.sources.columns import find_name
 
-MAX_COLUMNS = 50_000
-MAX_VALUES = 1_000_000
-_WHOLE = {sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint")}
-_NO_ROWS = np.empty(0, np.int32)
+_LEAST_ROW_NUMBERS = 5
 
 
-class _Answers(NamedTuple):
-    """What one column says: `rows[i]` holds the item `labels[codes[i]]`."""
+class _Items(NamedTuple):
+    """What one column gives: row `rows[i]` holds the item `labels[codes[i]]`."""
 
     labels: list[str]
     rows: np.ndarray
     codes: np.ndarray
-    unknown: np.ndarray
+
+
+_NO_ITEMS = _Items([], NO_ROWS, NO_ROWS)
 
 
 def read_wide(
-    con: duckdb.DuckDBPyConnection,
-    relation: duckdb.DuckDBPyRelation,
-    columns: list[str],
-    basket: list[str],
-    by: list[str],
-    shape: Shape,
-    known_items: Collection[str] | None,
-    attributes: list[str],
-    unbinned: bool,
+    rows: Rows, shape: Shape, known_items: Collection[str] | None, declared: Collection[str], unbinned: bool
 ) -> Baskets:
-    """Read `columns` as items. With `known_items`, numbers fall in those ranges instead of new ones."""
-    if len(columns) > MAX_COLUMNS:
-        raise LimitError(f"{len(columns):,} columns are past the limit of {MAX_COLUMNS:,}; use a long table")
-    types = dict(zip(relation.columns, relation.types, strict=True))
-    expressions = {name: _expression(name, types[name]) for name in columns}
-    rows = Rows(con, relation, {name: identifier(name) for name in basket + attributes} | expressions, by)
-    answers = [_answers(con, name, rows.table[name], cast(int, shape.bins), known_items) for name in columns]
+    """Read the layout's `columns` as items.
+
+    Args:
+        rows: The table.
+        shape: How to read its columns.
+        known_items: As for `load_baskets`.
+        declared: The columns that a data frame declares as categories.
+        unbinned: As for `load_baskets`.
+    """
+    _check_one_row_each(rows)
+    names = rows.layout.columns
+    known = Known.of(known_items or (), names)
+    categorical = _categorical(names, shape)
+    bins = _bins_by_column(names, shape)
+    # The columns whose reading is settled, by the caller or by the rules.
+    settled = {*categorical, *bins, *known.answers}
+    rows = _without_ids(rows, shape, settled | known.flags)
+    names = rows.layout.columns
+
+    codes = categorical | {name for name in declared if _has_codes(rows, name, shape) and name not in bins}
+    columns = read_columns(rows, codes, set(known_items or ()))
+    columns = [numbers_in_ranges(column, known.answers.get(column.name, [])) for column in columns]
+    unsettled = [column for column in columns if column.name not in settled]
+    flags = find_flags(unsettled, shape, None if known_items is None else known.flags)
+    others = [column for column in unsettled if column.name not in flags]
+    if known_items is None:
+        advice.check_wide(rows, shape, others, flags)
+        if not unbinned:  # or else a cut above 0 is found, if that is what matters
+            advice.check_quantities(rows, shape, others, has_flags=bool(flags))
+    else:
+        check_strays(known, names, is_pivot=not settled and all(not len(column.rows) for column in others))
+        advice.check_known_flags(rows, [column for column in columns if column.name not in flags], known)
+
     numbers = {}
-    for position, name in enumerate(columns):
-        if unbinned and pa.types.is_primitive(rows.table[name].type) and answers[position].labels != [name]:
-            numbers[name] = arrow.to_numpy(rows.table[name], np.float64, np.nan)
-            answers[position] = _Answers([], _NO_ROWS, _NO_ROWS, answers[position].unknown)
+    items = []
+    for column in columns:
+        if column.name in flags:
+            items.append(_flag_item(flags[column.name]))
+        elif isinstance(column, Answers):
+            items.append(_answer_items(column, is_binned=column.name in bins))
+        elif column.n_blank == column.n_rows and column.name not in known.answers:
+            items.append(_NO_ITEMS)
+        elif known_items is not None:
+            items.append(_range_items(column, _known_ranges(column, known)))
+        elif unbinned and column.name not in bins:
+            numbers[column.name] = column.doubles()
+            items.append(_NO_ITEMS)
+        else:
+            items.append(_range_items(column, _new_ranges(column, bins.get(column.name, _usual_bins(shape)))))
 
-    labels = [label for answer in answers for label in answer.labels]
-    if len(set(labels)) < len(labels):
-        raise InputError(
-            f"two columns both give the item {Counter(labels).most_common(1)[0][0]!r}; rename one"
-        )
-    vocabulary, codes = in_order(con, Typed(arrow.from_texts(labels), "VARCHAR"))
-    sizes = [len(answer.labels) for answer in answers]
-    offsets = np.cumsum([0, *sizes])
-    entries = np.concatenate([answer.rows for answer in answers])
-    items = np.concatenate(
-        [np.int32(start) + answer.codes for start, answer in zip(offsets, answers, strict=False)]
-    )
-    n = rows.table.num_rows
-    baskets = Baskets(*group(entries, items, n, codes), vocabulary, *rows.segments(con, np.arange(n)))
-    if basket and len(number_rows(con, [rows.table[name] for name in (*by, *basket)]).first_rows) < n:
-        raise InputError(f"with columns each row is a basket, but rows share a value of {', '.join(basket)}")
-    baskets.keys = rows.values(basket, np.arange(n))
-    baskets.attributes = rows.values(attributes, np.arange(n))
+    if shape.missing is not None:
+        unknown = set(names) if shape.missing == "unknown" else set()
+    elif known_items is None:
+        unknown = (set(names) - set(flags)) | unknown_when_blank(flags)
+    else:
+        call = advice.call_of(rows.layout, shape)
+        unknown = (set(names) - set(flags)) | unknown_when_applied(flags, known.flags, call)
+    baskets = _assembled(rows, columns, items, unknown)
     baskets.numbers = numbers
-
-    column_of_item = np.empty(len(labels), np.int32)
-    column_of_item[codes] = np.repeat(np.arange(len(columns)), sizes)
-    unknown = [answer.unknown if shape.missing != "absent" else _NO_ROWS for answer in answers]
-    owners = np.repeat(np.arange(len(columns)), [len(each) for each in unknown])
-    baskets.unknowns = Unknowns(column_of_item, np.concatenate(unknown), owners, columns)
-    if len(owners):
-        baskets.notes.append(f"Empty cells count as unknown, not as absent: {len(owners):,}.")
     return baskets
 
 
-def _expression(name: str, sql_type: Any) -> str:
-    column = identifier(name)
-    if sql_type.id in ("list", "array", "struct", "map"):
-        raise InputError(f"columns: {name} holds {sql_type}; mine a column of lists with item alone")
-    if sql_type.id in ("boolean", "double", *_WHOLE):
-        return column
-    if sql_type.id == "float":  # through text, so that 0.1 stays 0.1
-        return f"{column}::varchar::double"
-    return f"{column}::double" if sql_type.id in ("decimal", "hugeint", "uhugeint") else f"{column}::varchar"
+def _check_one_row_each(rows: Rows) -> None:
+    layout = rows.layout
+    if not layout.basket:
+        return
+    first_rows = number_rows(rows.con, [rows.table[name] for name in layout.by + layout.basket]).first_rows
+    if len(first_rows) < rows.table.num_rows:
+        raise advice.shared_basket_ids(rows)
 
 
-def _answers(
-    con: duckdb.DuckDBPyConnection,
-    name: str,
-    column: pa.ChunkedArray,
-    bins: int,
-    known: Collection[str] | None,
-) -> _Answers:
-    if not pa.types.is_primitive(column.type):
-        return _categories(con, name, column)
-    if pa.types.is_boolean(column.type) and not column.null_count:
-        return _flag(name, _rows(arrow.to_numpy(column)), _NO_ROWS)
-    values = arrow.to_numpy(column, np.float64, np.nan)
-    unknown, ones, zeros = np.isnan(values), values == 1, values == 0
-    prefix = f"{name}="
-    ranges = [item.removeprefix(prefix) for item in known or () if item.startswith(prefix)]
-    if not ranges and (unknown | ones | zeros).all():
-        # A pivot leaves NULL, not 0, where an item is absent.
-        return _flag(name, _rows(ones), _rows(unknown) if zeros.any() or not ones.any() else _NO_ROWS)
-    if known is None:
-        ranges = quantile_labels(values[~unknown], bins)
-    members = {prefix + label: _rows(mask) for label in ranges if (mask := within(values, label)) is not None}
-    codes = np.repeat(np.arange(len(members)), [len(each) for each in members.values()])
-    return _Answers(list(members), np.concatenate([_NO_ROWS, *members.values()]), codes, _rows(unknown))
+def _categorical(names: list[str], shape: Shape) -> set[str]:
+    if names_in(shape.categorical) == [EVERY_COLUMN]:
+        return set(names) - set(_bins_by_column(names, shape))
+    return set(find_columns(names, shape.categorical, "categorical"))
 
 
-def _flag(name: str, rows: np.ndarray, unknown: np.ndarray) -> _Answers:
-    return _Answers([name], rows, np.zeros(len(rows), np.int8), unknown)
+def _bins_by_column(names: list[str], shape: Shape) -> dict[str, int | Sequence[float]]:
+    if not isinstance(shape.bins, Mapping):
+        return {}
+    named = {name: bins for name, bins in shape.bins.items() if name != EVERY_COLUMN}
+    return {find_name(names, str(name), "bins"): bins for name, bins in named.items()}
 
 
-def _categories(con: duckdb.DuckDBPyConnection, name: str, column: pa.ChunkedArray) -> _Answers:
-    known = column.drop_null()
-    codes, first_rows = number_rows(con, [known])
-    if len(first_rows) > MAX_VALUES:
-        raise LimitError(
-            f"{name} has {len(first_rows):,} different values, past the limit of {MAX_VALUES:,}; "
-            "leave it out of columns"
+def _usual_bins(shape: Shape) -> int | Sequence[float]:
+    return shape.bins.get(EVERY_COLUMN, DEFAULT_BINS) if isinstance(shape.bins, Mapping) else shape.bins
+
+
+def _has_codes(rows: Rows, name: str, shape: Shape) -> bool:
+    """Whether a column that is declared as categories is to be read so. True and false stay a flag."""
+    return name in rows.types and rows.types[name].id != "boolean" and not shape.quantities
+
+
+def _without_ids(rows: Rows, shape: Shape, kept: Collection[str]) -> Rows:
+    """Under "*", leave out the columns that only name or number the rows."""
+    layout = rows.layout
+    if not layout.takes_every_column:
+        return rows
+    columns = []
+    for name in layout.columns:
+        is_first_quantity = shape.quantities and not layout.basket and name == layout.columns[0]
+        if name not in kept and (words.names_an_id(name) or is_first_quantity) and _is_an_id(rows, name):
+            note(f"Left out {name}, which is different in every row, as an id.")
+        else:
+            columns.append(name)
+    if not columns:
+        raise InputError("columns: none is left once the ids are set aside")
+    return replace(rows, layout=replace(layout, columns=columns))
+
+
+def _is_an_id(rows: Rows, name: str) -> bool:
+    """Whether no value repeats. Where the name is no help, the values must also be rising numbers."""
+    column = rows.table[name]
+    if rows.types[name].id == "boolean" or column.null_count or len(column) < 3:
+        return False
+    if words.names_an_id(name):
+        return len(number_rows(rows.con, [column]).first_rows) == len(column)
+    return len(column) >= _LEAST_ROW_NUMBERS and advice.is_rising(column)
+
+
+def _flag_item(flag: Flag) -> _Items:
+    return _Items([flag.column.name], flag.rows, np.zeros(len(flag.rows), np.int8))
+
+
+def _answer_items(column: Answers, is_binned: bool) -> _Items:
+    if is_binned and column.values:
+        raise InputError(
+            f"bins: {column.name} is read as categories, such as {column.values[0]!r}, not numbers"
         )
-    unknown = arrow.to_numpy(column.is_null())
-    labels = [f"{name}={value}" for value in arrow.take(known, first_rows).to_pylist()]
-    return _Answers(labels, _rows(~unknown), codes, _rows(unknown))
+    return _Items([f"{column.name}={value}" for value in column.values], column.rows, column.codes)
 
 
-def _rows(mask: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(mask).astype(np.int32)
+def _known_ranges(column: Numbers, known: Known) -> dict[str, str]:
+    if column.n_blank == column.n_rows:  # its type is then anyone's guess
+        return {}
+    return ranges_of(column, known.answers.get(column.name, []))
+
+
+def _new_ranges(column: Numbers, bins: int | Sequence[float]) -> dict[str, str]:
+    if isinstance(bins, int | np.integer):
+        values = column.doubles()
+        labels = quantile_labels(values[~np.isnan(values)] if column.n_blank else values, int(bins))
+    else:
+        labels = cut_labels(as_list(bins))
+    return dict(zip(labels, labels, strict=True))
+
+
+def _range_items(column: Numbers, ranges: dict[str, str]) -> _Items:
+    values = column.doubles()
+    members = [rows_where(within(values, each)) for each in ranges.values()]
+    codes = np.repeat(np.arange(len(members), dtype=np.int32), [len(each) for each in members])
+    return _Items([f"{column.name}={label}" for label in ranges], np.concatenate([NO_ROWS, *members]), codes)
+
+
+def _assembled(rows: Rows, columns: list[WideColumn], items: list[_Items], unknown: set[str]) -> Baskets:
+    """The baskets of the columns' items. A blank is unknown in the columns `unknown`, and else absent."""
+    n_unknown = sum(column.n_blank for column in columns if column.name in unknown)
+    n_entries = sum(len(each.rows) for each in items)
+    rows.limits.require(BYTES_PER_CELL * (n_entries + n_unknown), READ_LESS)
+    labels = [label for each in items for label in each.labels]
+    if len(set(labels)) < len(labels):
+        [(label, _)] = Counter(labels).most_common(1)
+        raise InputError(f"two columns both give the item {label!r}; rename one")
+    texts = arrow.from_texts(labels)
+    vocabulary, codes = in_order(rows.con, Typed(texts.cast("string"), "VARCHAR"))
+
+    sizes = [len(each.labels) for each in items]
+    offsets = np.cumsum([0, *sizes[:-1]], dtype=np.int32)
+    entry_rows = np.concatenate([each.rows for each in items])
+    entry_items = np.concatenate([offset + each.codes for offset, each in zip(offsets, items, strict=True)])
+    every_row = np.arange(rows.table.num_rows)
+    starts, grouped = group(entry_rows, entry_items, len(every_row), codes)
+
+    positions = np.arange(len(columns), dtype=np.int32)
+    column_of_item = np.empty(len(labels), np.int32)
+    column_of_item[codes] = np.repeat(positions, sizes)
+    blanks = [column.blank_rows() if column.name in unknown else NO_ROWS for column in columns]
+    unknowns = Unknowns(
+        column_of_item,
+        baskets=np.concatenate(blanks),
+        columns=np.repeat(positions, [len(each) for each in blanks]),
+        names=[column.name for column in columns],
+    )
+    segment, segments = rows.segments(every_row)
+    return Baskets(
+        starts,
+        grouped,
+        vocabulary,
+        segment,
+        segments,
+        keys=rows.keys(every_row),
+        unknowns=unknowns,
+        attributes=rows.attributes(every_row),
+    )

@@ -11,7 +11,6 @@ import pytest
 
 import rulesql
 from rulesql.baskets.bins import quantile_labels, within
-from rulesql.mining.miner import run
 from tests.mining import naive
 from tests.mining.naive import counts_of, long_table, random_baskets, random_options, spelled
 
@@ -122,11 +121,11 @@ def test_wide_tables_equal_brute_force(con, seed):
     assert counts_of(rules) == naive.mine(baskets, known=known, **options)
 
 
-@pytest.mark.parametrize("name", ["n", "Coverage", "column0"])
-def test_a_segment_cannot_have_the_name_of_another_column_of_a_rule_table(name):
+@pytest.mark.parametrize("name", ["row", "value", "segment", "items", "Coverage"])
+def test_columns_may_be_named_like_ours(name):
     table = pa.table({"basket": [1, 1], "item": ["a", "b"], name: [0, 0]})
-    with pytest.raises(rulesql.InputError, match=f"keeps the name {name}"):
-        rulesql.mine(table, basket="basket", item="item", by=name)
+    assert len(rulesql.mine(table, basket="basket", item="item", by=name, min_count=1)) == 2
+    assert len(rulesql.mine(table, basket=name, item="item", filter=f'"{name}" = 0', min_count=1)) == 2
 
 
 def test_unknowns_within_segments(con):
@@ -196,10 +195,10 @@ def test_no_rule_holds_an_item_and_its_own_category(mine, seed):
 @pytest.mark.parametrize(
     ("values", "labels"),
     [
-        (range(1, 101), ["[1, 26)", "[26, 51)", "[51, 76)", "[76, 100]"]),
-        ([0] * 90 + list(range(1, 11)), ["0", "[1, 10]"]),
+        (range(1, 101), ["[-inf, 26)", "[26, 51)", "[51, 76)", "[76, inf]"]),
+        ([0] * 90 + list(range(1, 11)), ["[-inf, 1)", "[1, inf]"]),
         ([3, 1, 2, 2], ["1", "2", "3"]),
-        ([i / 7 for i in range(1, 9)], ["[0.1428, 0.4285)", "[0.4285, 0.7142)", "[0.7142, 1)", "[1, 1.143]"]),
+        ([i / 7 for i in range(1, 9)], ["[-inf, 0.4285)", "[0.4285, 0.7142)", "[0.7142, 1)", "[1, inf]"]),
     ],
 )
 def test_numbers_get_readable_ranges(values, labels):
@@ -213,13 +212,8 @@ def test_each_number_is_in_exactly_one_range(seed):
     values = np.append(rng.choice(values, 300), [np.inf, -np.inf][: seed % 3])
     labels = quantile_labels(values, 5)
     assert len(labels) == 5
+    values = np.append(values, [-1e300, 1e300, *rng.uniform(-2, 2, 50) * np.median(values)])
     assert (sum(within(values, label) for label in labels) == 1).all()
-
-
-def test_an_unnamed_index_is_left_out_and_said():
-    outcome = run(pd.DataFrame({"Unnamed: 0": [0, 0], "a": [1, 1], "b": [1, 1]}), columns="*")
-    assert len(outcome.rules) == 2
-    assert "index column" in outcome.summary[-1]
 
 
 def test_an_id_column_gives_no_items():

@@ -1,0 +1,156 @@
+"""The items in a row's cells: one, a list, several in one text, or one in each of several slots."""
+
+from typing import NamedTuple
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+from duckdb import sqltypes
+from duckdb.sqltypes import DuckDBPyType
+from pyarrow import compute
+
+from rulesql.baskets.encoding import Column, chunks_of, evaluate, in_one_piece, in_slices, number_rows, typed
+from rulesql.baskets.rows import READ_LESS, WORKING_BYTES, Rows
+from rulesql.errors import InputError, warn
+from rulesql.ruletable.items import item_type
+from rulesql.runtime import arrow
+from rulesql.runtime.sqltext import fill
+from rulesql.runtime.typed import Typed
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+# With more items than this they are ids, which may well differ only in case.
+_MOST_NAMES = 20_000
+
+
+class Entries(NamedTuple):
+    """Basket `baskets[i]` holds the item at `codes[items[i]]` in `vocabulary`, whose values are distinct."""
+
+    baskets: np.ndarray
+    items: np.ndarray
+    codes: np.ndarray
+    vocabulary: Typed
+
+
+class _Cells(NamedTuple):
+    """The items of one column, and the basket of each."""
+
+    baskets: np.ndarray
+    values: Column
+    sql_type: DuckDBPyType
+
+
+def holds_lists(sql_type: DuckDBPyType) -> bool:
+    return sql_type.id in ("list", "array")
+
+
+def read_entries(rows: Rows, basket_of_row: np.ndarray, split: str | None) -> Entries:
+    """The items of all the `item` columns."""
+    names = rows.layout.item
+    parts = [_cells(rows, name, basket_of_row, split) for name in names]
+    cells = parts[0] if len(parts) == 1 else _joined(parts)
+    items, first_items = number_rows(rows.con, [cells.values])
+    vocabulary = typed(cells.values, first_items, cells.sql_type)
+    codes = np.arange(len(first_items), dtype=np.int32)
+    if vocabulary.sql_type == "VARCHAR" and (split is not None or len(names) > 1):
+        trimmed = in_one_piece(_trimmed(vocabulary.values))
+        codes, first_items = number_rows(rows.con, [trimmed])
+        vocabulary = Typed(arrow.take(trimmed, first_items), "VARCHAR")
+    return Entries(cells.baskets, items, codes, vocabulary)
+
+
+def _cells(rows: Rows, name: str, basket_of_row: np.ndarray, split: str | None) -> _Cells:
+    column = rows.table[name]
+    sql_type = rows.types[name]
+    if holds_lists(sql_type):
+        return _flattened(rows, column, basket_of_row, item_type(sql_type))
+    if split is not None:
+        if pa.types.is_nested(column.type):
+            raise InputError(f"split divides text, but {name} holds {sql_type}")
+        rows.limits.require(3 * column.nbytes, READ_LESS)
+        lists = _split(rows.con, _as_text(column), _SEPARATORS.get(split, split))
+        return _flattened(rows, lists, basket_of_row, sqltypes.VARCHAR)
+    if len(rows.layout.item) > 1:
+        if pa.types.is_floating(column.type):  # pandas pads a slot of numbers with NaN
+            column = evaluate("if(isnan(value), null, value)", column)
+        if column.null_count:
+            return _Cells(basket_of_row[arrow.to_numpy(column.is_valid())], column.drop_null(), sql_type)
+    return _Cells(basket_of_row, column, sql_type)
+
+
+def _flattened(
+    rows: Rows, lists: pa.ChunkedArray, basket_of_row: np.ndarray, sql_type: DuckDBPyType
+) -> _Cells:
+    elements = pa.chunked_array([chunk.flatten() for chunk in lists.chunks], lists.type.value_type)
+    rows.limits.require(WORKING_BYTES * len(elements), READ_LESS)
+    lengths = arrow.to_numpy(compute.list_value_length(lists))
+    return _Cells(np.repeat(basket_of_row, lengths), elements, sql_type)
+
+
+def _split(con: duckdb.DuckDBPyConnection, texts: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:
+    if separator.strip() == "," and _has_printed_lists(texts):
+        return evaluate(fill("printed_list"), texts)
+    parts = in_slices(con, lambda part: compute.split_pattern(part, separator), texts)
+    return pa.chunked_array([chunk for part in parts for chunk in chunks_of(part)], pa.list_(texts.type))
+
+
+def _has_printed_lists(texts: pa.ChunkedArray) -> bool:
+    return any(compute.any(compute.starts_with(texts, bracket)).as_py() for bracket in "[({")
+
+
+def _as_text(column: Column) -> Column:
+    """Text as it is, and a whole number without ".0", which pandas adds to one beside a gap."""
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        return column
+    if pa.types.is_floating(column.type):
+        return evaluate(r"regexp_replace(nullif(value::varchar, 'nan'), '\.0$', '')", column)
+    return evaluate("value::varchar", column)
+
+
+def _joined(slots: list[_Cells]) -> _Cells:
+    """Slots end to end, in one type. An empty slot has no say in it."""
+    slots = [slot for slot in slots if len(slot.values)] or slots[:1]
+    columns = [slot.values for slot in slots]
+    sql_type = slots[0].sql_type
+    if all(map(_holds_whole_numbers, columns)) and any(slot.sql_type != sql_type for slot in slots):
+        columns = [column.cast(pa.int64()) for column in columns]
+        sql_type = sqltypes.BIGINT
+    elif any(slot.sql_type != sql_type or slot.values.type != columns[0].type for slot in slots):
+        columns = [_as_text(column).cast(pa.large_string()) for column in columns]
+        sql_type = sqltypes.VARCHAR
+    values = pa.chunked_array([chunk for column in columns for chunk in chunks_of(column)], columns[0].type)
+    return _Cells(np.concatenate([slot.baskets for slot in slots]), values, sql_type)
+
+
+def _holds_whole_numbers(column: Column) -> bool:
+    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        return False
+    try:
+        column.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _trimmed(texts: pa.Array) -> pa.Array:
+    """Each text without the spaces around it, or NULL if nothing is left."""
+    texts = compute.utf8_trim_whitespace(texts)
+    is_filled = compute.binary_length(texts).cast(pa.bool_())
+    return compute.if_else(is_filled, texts, pa.nulls(len(texts), texts.type))
+
+
+def warn_of_spellings(vocabulary: Typed, *, with_case: bool) -> None:
+    """Point out two items that differ only in the spaces around them, or `with_case` in case."""
+    if vocabulary.sql_type != "VARCHAR":
+        return
+    items = vocabulary.values
+    plain = compute.utf8_trim_whitespace(items)
+    if with_case and len(items) <= _MOST_NAMES:
+        plain = compute.utf8_lower(plain)
+    if plain.equals(items) or len(plain.unique()) == len(items):
+        return
+    spellings: dict[str, str] = {}
+    for item, key in zip(items.to_pylist(), plain.to_pylist(), strict=True):
+        first = spellings.setdefault(key, item)
+        if first != item:
+            warn(f"the items {first!r} and {item!r} stay apart; if they are one, correct it")
+            return

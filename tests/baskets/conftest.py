@@ -1,0 +1,1 @@
+from tests.mining.conftest import con, mine  # noqa: F401
