@@ -11,12 +11,13 @@ from rulesql.implicative import indices
 from rulesql.implicative.joining import Cohesion, Join, Similarity, join_classes, significant_levels
 from rulesql.implicative.pairs import BYTES_A_PAIR
 from rulesql.ruletable.columns import SIDES
+from rulesql.ruletable.table import Rules, RuleTable
 from rulesql.runtime import arrow
 from rulesql.runtime.limits import allowance, within_memory
-from rulesql.runtime.typed import Typed, fetch, to_relation
-from rulesql.sources import Source, open_source
+from rulesql.runtime.typed import Typed, to_relation
 
 _SCALE = ("antecedent_low", "antecedent_high")
+_FEWER = "take fewer variables"
 
 
 class _Pairs(NamedTuple):
@@ -32,7 +33,7 @@ class _Pairs(NamedTuple):
     log_odds: np.ndarray
 
 
-def cohesion_tree(pairs: Source, *, con: duckdb.DuckDBPyConnection | None = None) -> duckdb.DuckDBPyRelation:
+def cohesion_tree(pairs: Rules, *, con: duckdb.DuckDBPyConnection | None = None) -> duckdb.DuckDBPyRelation:
     """Join variables into ordered classes, in which the earlier imply the later.
 
     Each level makes the class with the highest cohesion, until any other would have none.
@@ -46,17 +47,16 @@ def cohesion_tree(pairs: Source, *, con: duckdb.DuckDBPyConnection | None = None
         the two together, whether the level is `significant`, and the `generic_pair`, its strongest from one
         class to the other.
     """
-    with within_memory("take fewer variables"):
-        con, read = _read_pairs(pairs, con, "intensity_log_odds")
+    table = RuleTable(pairs, con)
+    with within_memory(_FEWER):
+        read = _read_pairs(table, "intensity_log_odds")
         joins = join_classes(Cohesion(indices.cohesion_loss(read.log_odds)))
     if not joins:
         note("No pair has an intensity above one half, so the tree is empty.")
-    return _as_table(con, read, joins, "cohesion")
+    return _as_table(table.con, read, joins, "cohesion")
 
 
-def similarity_tree(
-    pairs: Source, *, con: duckdb.DuckDBPyConnection | None = None
-) -> duckdb.DuckDBPyRelation:
+def similarity_tree(pairs: Rules, *, con: duckdb.DuckDBPyConnection | None = None) -> duckdb.DuckDBPyRelation:
     """Join variables into classes by Lerman's likelihood of the link, the most alike first.
 
     Args:
@@ -67,47 +67,46 @@ def similarity_tree(
         The columns of `cohesion_tree`, with `similarity` in the place of `cohesion`. The order of
         `antecedent` and `consequent` means nothing here.
     """
-    with within_memory("take fewer variables"):
-        con, read = _read_pairs(pairs, con, "similarity_log_odds")
+    table = RuleTable(pairs, con)
+    with within_memory(_FEWER):
+        read = _read_pairs(table, "similarity_log_odds")
         joins = join_classes(Similarity(indices.similarity_loss(read.log_odds)))
-    return _as_table(con, read, joins, "similarity")
+    return _as_table(table.con, read, joins, "similarity")
 
 
-def _read_pairs(
-    pairs: Source, con: duckdb.DuckDBPyConnection | None, column: str
-) -> tuple[duckdb.DuckDBPyConnection, _Pairs]:
-    con, relation = open_source(pairs, con)
-    if not {*SIDES, column} <= set(relation.columns):
-        raise InputError(
-            f"a tree takes the result of implicative.pairs, with its sides and its column {column}"
-        )
-    scale = [name for name in _SCALE if name in relation.columns]
-    numbers = ", ".join(f"{name}::double as {name}" for name in (column, *scale))
-    table = fetch(relation.select(f"antecedent[1]::varchar as a, consequent[1]::varchar as b, {numbers}"))
-    allowance(con).require(BYTES_A_PAIR * len(table), "take fewer variables")
-
-    both = pa.concat_arrays([table["a"].combine_chunks(), table["b"].combine_chunks()]).dictionary_encode()
-    found = both.dictionary.to_pylist()
-    names = sorted(found)
-    place = {name: number for number, name in enumerate(names)}
-    numbers_of = np.array([place[name] for name in found], np.int64)
-    first, second = numbers_of[arrow.to_numpy(both.indices, np.int64)].reshape(2, -1)
+def _read_pairs(table: RuleTable, column: str) -> _Pairs:
+    if column not in table.columns:
+        raise InputError(f"a tree takes the result of implicative.pairs, with its column {column}")
+    table = table.only([column, *_SCALE])
+    allowance(table.con).require(BYTES_A_PAIR * len(table), _FEWER)
+    names, first, second = _numbered(table)
     size = len(names)
-    is_complete = size > 1 and len(table) == size * (size - 1) and not both.null_count
-    if not is_complete or (first == second).any() or np.bincount(first * size + second).max() > 1:
-        raise InputError(
-            f"a tree needs each ordered pair of its variables once, but {size:,} variables have "
-            f"{len(table):,} rows here; to leave some out, give implicative.pairs fewer columns"
-        )
-
     log_odds = np.full((size, size), -np.inf)
-    log_odds[first, second] = arrow.to_numpy(table[column], np.float64, np.nan)
+    log_odds[first, second] = table.score(column).values
     log_odds[np.isnan(log_odds)] = -np.inf
-    if len(scale) < len(_SCALE):
-        return con, _Pairs(names, None, log_odds)
+    if not set(_SCALE) <= set(table.columns):
+        return _Pairs(names, None, log_odds)
     scales = np.empty((size, 2))
-    scales[first] = np.column_stack([arrow.to_numpy(table[name]) for name in scale])
-    return con, _Pairs(names, scales.tolist(), log_odds)
+    scales[first] = np.column_stack([table.score(end).values for end in _SCALE])
+    return _Pairs(names, scales.tolist(), log_odds)
+
+
+def _numbered(table: RuleTable) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The variables' names in order, and the positions among them of each row's two variables."""
+    sides = [table.table[side].combine_chunks().flatten().cast(pa.string()) for side in SIDES]
+    encoded = pa.concat_arrays(sides).dictionary_encode()
+    found = encoded.dictionary.to_pylist()
+    size = len(found)
+    if size > 1 and len(sides[0]) == len(sides[1]) == len(table) and not encoded.null_count:
+        names, positions = np.unique(np.array(found, object), return_inverse=True)
+        first, second = positions[arrow.to_numpy(encoded.indices)].reshape(2, -1)
+        cells = (first * size + second)[first != second]
+        if len(table) == size * (size - 1) == np.count_nonzero(np.bincount(cells)):
+            return names.tolist(), first, second
+    raise InputError(
+        f"a tree needs each ordered pair of its variables once, but {size:,} variables have "
+        f"{len(table):,} rows here; to leave some out, give implicative.pairs fewer columns"
+    )
 
 
 def _as_table(

@@ -13,7 +13,6 @@ from typing import Any
 from rulesql.measures import formulas as formulas  # importing them fills the registry
 from rulesql.measures.arrays import array_function
 from rulesql.measures.registry import COUNTS, DEFAULT_MEASURES, REGISTRY, Measure, find_measure
-from rulesql.measures.tails import plain as plain_tails  # noqa: F401
 
 __all__ = ["COUNTS", "DEFAULT_MEASURES", "REGISTRY", "Measure", "find_measure"]
 __all__ += list(REGISTRY)

@@ -5,8 +5,6 @@ from functools import cache
 from types import FunctionType
 from typing import Any
 
-from rulesql.measures.registry import REGISTRY
-
 
 @cache
 def functions_in(function: Callable[..., Any]) -> tuple[Callable[..., Any], ...]:
@@ -17,8 +15,3 @@ def functions_in(function: Callable[..., Any]) -> tuple[Callable[..., Any], ...]
         if isinstance(callee, FunctionType):
             reached += functions_in(callee)
     return tuple(dict.fromkeys(reached))
-
-
-def is_costly(formula: Callable[..., float]) -> bool:
-    """`Measure.is_costly`, by the measure's formula."""
-    return REGISTRY[formula.__name__].is_costly

@@ -232,6 +232,17 @@ def test_a_part_of_the_pairs_or_of_a_tree_is_refused():
         cohesion_tree(implicative.cohesion_tree(pairs).filter("significant"))
 
 
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_saved_pairs_give_the_same_tree(tmp_path, suffix):
+    table = {name.removeprefix("v"): values for name, values in survey(4, steps=5).items()}
+    pairs = implicative.pairs(pa.table(table))
+    rulesql.save(pairs, tmp_path / f"pairs.{suffix}")
+    assert (
+        implicative.cohesion_tree(tmp_path / f"pairs.{suffix}").fetchall()
+        == implicative.cohesion_tree(pairs).fetchall()
+    )
+
+
 def test_past_the_memory_limit():
     con = duckdb.connect(config={"memory_limit": "100MB"})
     with pytest.raises(rulesql.LimitError, match="fewer columns"):

@@ -42,9 +42,9 @@ def random_dag(seed, size=14, density=0.3):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_an_edge_stays_unless_another_path_joins_its_ends(con, seed):
-    pairs, rng = random_dag(seed), random.Random(seed)
+    pairs = random_dag(seed)
     expected = {(a, b) for a, b in pairs if b not in reachable(set(pairs) - {(a, b)}, a)}
-    assert set(edges(scored(con, {pair: rng.uniform(0.95, 1) for pair in pairs}))) == expected
+    assert set(edges(scored(con, dict.fromkeys(pairs, 0.99)))) == expected
 
 
 def test_the_weakest_rule_of_a_cycle_goes(con):
