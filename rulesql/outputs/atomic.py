@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 
 from rulesql.errors import StorageError, first_line
-from rulesql.outputs.overwriting import forget_input, writable_file
+from rulesql.outputs.overwriting import record_result, writable_file
 from rulesql.sources.formats import DATABASES, data_suffix
 
 # DuckDB reports a failed commit with the error behind it in JSON.
@@ -45,7 +45,7 @@ def atomic_path(
             writable_file(path, inputs)  # which the block may have read meanwhile
             shutil.copymode(target, scratch)
         scratch.replace(target)
-    forget_input(target)
+    record_result(target)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import gzip
 import os
 import re
+import time
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -10,10 +11,9 @@ import duckdb
 
 from rulesql.errors import StorageError
 from rulesql.runtime.connections import plain_connection
-from rulesql.runtime.sqltext import identifier
 from rulesql.sources.columns import listed
 from rulesql.sources.databases import is_database
-from rulesql.sources.formats import DATABASES, PARQUET, data_suffix
+from rulesql.sources.formats import PARQUET, data_suffix
 from rulesql.sources.inputs import (
     DATA_INPUTS,
     RULE_INPUTS,
@@ -26,6 +26,9 @@ from rulesql.sources.inputs import (
 
 _HEADER_SEEN = 1 << 20  # characters
 
+# When this process last wrote each file, or table in a file.
+_written: dict[tuple[Path, str | None], float] = {}
+
 
 def writable_file(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]] = ()) -> Path:
     """Return the file that `path` leads to, or raise StorageError if it may not be created or replaced.
@@ -37,7 +40,7 @@ def writable_file(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLi
     target = writable_place(path)
     if not target.exists():
         return target
-    if data_suffix(path) not in DATABASES and is_database(target):
+    if is_database(target):
         raise StorageError(f"{path} is a database, and is never overwritten; choose another name")
     is_named = any(is_same_file(target, file) for name in inputs for file in matching_files(name))
     gave_rules = RULE_INPUTS.has_file(target) and not has_sides(_file_columns(target))
@@ -64,7 +67,8 @@ def check_file_is_no_input(origin: duckdb.DuckDBPyRelation, path: str | os.PathL
     if target.exists():
         if inputs_of(origin).has_file(target):
             raise _is_input(path)
-        _check_is_unlike_a_source(str(path), _file_columns(target), origin.columns)
+        changed = max(target.stat().st_mtime, _written.get((target, None), 0))
+        _check_is_unlike_a_source(str(path), changed, _file_columns(target), origin.columns)
 
 
 def check_table_is_no_input(
@@ -75,11 +79,13 @@ def check_table_is_no_input(
     gave_rules = RULE_INPUTS.has_table(target, table) and not has_sides(columns)
     if gave_rules or DATA_INPUTS.has_table(target, table) or inputs_of(origin).has_table(target, table):
         raise StorageError(f"{table} in {path} is an input, and is never overwritten; choose another table")
-    _check_is_unlike_a_source(f"{identifier(table)} in {path}", columns, origin.columns)
+    changed = max(_written.get((target, None), 0), _written.get((target, table.lower()), 0))
+    _check_is_unlike_a_source(f"{table} in {path}", changed, columns, origin.columns)
 
 
-def forget_input(target: Path, table: str | None = None) -> None:
+def record_result(target: Path, table: str | None = None) -> None:
     """Note that a file, or a table in it, now holds a result."""
+    _written[target, table and table.lower()] = time.time()
     DATA_INPUTS.forget(target, table)
     RULE_INPUTS.forget(target, table)
 
@@ -88,14 +94,18 @@ def _is_input(path: object) -> StorageError:
     return StorageError(f"{path} is an input, and is never overwritten; choose another name")
 
 
-def _check_is_unlike_a_source(place: str, old_columns: Collection[str], new_columns: Collection[str]) -> None:
-    """Tell by its columns a source that was reached unseen: through pandas, say, or a bound parameter."""
+def _check_is_unlike_a_source(place: str, changed: float, old_columns: Collection[str], new_columns: Collection[str]) -> None:
+    """Tell by its columns a source that was reached unseen: through pandas, say, or a bound parameter.
+
+    What has `changed` since the source was seen is not that source, and a result that has all the source's
+    columns is a new version of it.
+    """
     old = {name.lower() for name in old_columns}
     new = {name.lower() for name in new_columns}
     if "antecedent" in old:
         return
-    for source in SOURCE_COLUMNS.copy():
-        if len(source) > 1 and source <= old and not source <= new:
+    for source, seen in SOURCE_COLUMNS.copy().items():
+        if changed < seen and len(source) > 1 and source <= old and not source <= new:
             raise StorageError(
                 f"{place} has the columns of a source ({listed(sorted(source))}), so it is an input or "
                 "like one, and is never overwritten; choose another name, or delete it first"

@@ -13,7 +13,7 @@ from rulesql.outputs.atomic import atomic_path, storage_errors
 from rulesql.outputs.overwriting import (
     check_file_is_no_input,
     check_table_is_no_input,
-    forget_input,
+    record_result,
     writable_place,
 )
 from rulesql.outputs.parquet import write_parquet
@@ -102,7 +102,7 @@ def _save_table(relation: duckdb.DuckDBPyRelation, path: str | os.PathLike[str],
             )
         except duckdb.DependencyException as error:
             raise StorageError(f"cannot replace {table} in {path}: {first_line(error)}") from error
-    forget_input(target, table)
+    record_result(target, table)
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """Give the columns of a rule table that was saved as text their types back.
 
 CSV has no types, and any column may name segments, whose values must still match the data's. So a column
-takes a type only if its values, written again, would be the same text: 0.5 and 2024-01-31, but not 007.
+takes a type if its values, written again, would be the same text: 0.5 and 2024-01-31, but not 007. Numbers
+in other forms, such as 1.250,5, stay text unless the table shows that the column names no segments.
 """
 
 import re
@@ -29,63 +30,71 @@ _CANDIDATES = {
     "time": r"\d\d:[\d:.]+",
 }
 _ZONED_TIME = r"\d{4}-\d\d-\d\d [\d:.]+[-+][\d:]+"
-# A number as a spreadsheet writes a double: 2 beside 2.5, a decimal comma, a capital E, but no zero to spare.
-_REWRITTEN_NUMBER = r" *(-?(0|[1-9]\d{0,14})([.,]\d*[1-9]|[.,]0)?([eE][-+]\d+)?|-?inf)? *"
+_SPARE_ZERO = r"-?\d+\.\d+0"  # as in the version 1.10; no program writes a double so
 _WHOLE_TYPES = ("BIGINT", "UBIGINT", "HUGEINT", "UHUGEINT")
 
 
 def typed_rules(con: duckdb.DuckDBPyConnection, text: Text) -> duckdb.DuckDBPyRelation:
     """Return the rules in `text` as a relation on `con`, which has none of the user's names or settings."""
     names = text.rows.column_names
-    standard = {find_name(names, side, f"{text.file} is not a rule table"): side for side in SIDES}
-    sides = list(standard)
-    standard |= {name: count for count in COUNTS for name in matching_names(names, count)[:1]}
+    sides = [find_name(names, side, f"{text.file} is not a rule table") for side in SIDES]
+    counts = {name: count for count in COUNTS for name in matching_names(names, count)[:1]}
     saved = con.from_arrow(text.rows)
     expressions = dict(zip(sides, _lists(saved, sides, text), strict=True))
-    numeric = [name for name in names if name not in sides and (name in standard or name.lower() in REGISTRY)]
-    for position, name in enumerate(names):
-        if name in sides or name in numeric:
-            continue
-        column = saved.select(f"{identifier(name)} as value").filter("value is not null").distinct()
-        leads = position < names.index(sides[0])
-        if text.rows[name].null_count == len(text.rows):
-            if not name.startswith(UNNAMED):  # as delimiters at the ends of lines leave
-                expressions[name] = f"{identifier(name)}::{'varchar' if leads else 'double'}"
-        elif kind := _exact_type(column, text.rows[name]):
-            expressions[name] = f"{identifier(name)}::{kind}"
-        elif leads or _may_be_moved_segment(saved, column, sides, standard):
-            expressions[name] = unguarded(identifier(name))
-        elif kind := _decimal_type(column, text.rows[name]):
-            expressions[name] = f"{identifier(name)}::{kind}"
-        elif _all(column, f"regexp_full_match(value, {literal(_REWRITTEN_NUMBER)})"):
-            numeric.append(name)
-        else:
-            expressions[name] = unguarded(identifier(name))
+    for name in names:
+        is_known = name in sides or name in counts or name.lower() in REGISTRY
+        if not is_known and (expression := _further_column(saved, name, text.rows[name], sides, counts)):
+            expressions[name] = expression
 
+    # The rest are read as the numbers of any file are, since a spreadsheet may have written them again.
+    rest = text.rows.select([name for name in names if name not in expressions])
+    numbers = with_types(replace(text, rows=rest), codes=(), spellings=False)
     rows = text.rows
-    numbers = with_types(replace(text, rows=rows.select(numeric)), codes=(), spellings=False)
-    for name in numbers.column_names:
-        values = numbers[name]
-        if name in standard:
-            if not _are_counts(values, rows[name]):
-                raise InputError(
-                    f"{text.file}: {name} holds something other than counts; save the rules again"
-                )
-            expressions[name] = f"{identifier(name)}::bigint"
+    for name, values in zip(numbers.column_names, numbers.columns, strict=True):
+        column = identifier(name)
+        if name in counts:
+            _check_counts(values, rows[name], f"{text.file}: {name}")
+            expressions[name] = f"{column}::bigint"
         elif values.null_count == len(values):
-            expressions[name] = f"{identifier(name)}::double"
-        elif values.type == pa.string():  # a segment that has a measure's name
-            expressions[name] = unguarded(identifier(name))
-            continue
+            expressions[name] = f"{column}::double"
+        elif values.type == pa.string():
+            expressions[name] = unguarded(column)
+            continue  # as written, down to the spaces and the form of an accent
         else:
-            expressions[name] = identifier(name)
+            expressions[name] = column
         rows = rows.set_column(names.index(name), name, values)
+
+    standard = dict(zip(sides, SIDES, strict=True)) | counts
     columns = [
         f"{expressions[name]} as {identifier(standard.get(name, unguarded_name(name)))}"
         for name in names
         if name in expressions
     ]
     return con.from_arrow(rows).select(", ".join(columns))
+
+
+def _further_column(
+    saved: duckdb.DuckDBPyRelation,
+    name: str,
+    values: pa.ChunkedArray,
+    sides: list[str],
+    counts: dict[str, str],
+) -> str | None:
+    """The SQL for a column that is no side, count or measure. None if it may be read as numbers are."""
+    column = identifier(name)
+    leads = saved.columns.index(name) < saved.columns.index(sides[0])
+    if values.null_count == len(values):
+        return column if leads and not name.startswith(UNNAMED) else None
+    distinct = saved.select(f"{column} as value").filter("value is not null").distinct()
+    if kind := _exact_type(distinct, values):
+        return f"{column}::{kind}"
+    if leads or _may_be_moved_segment(saved, distinct, sides, counts):
+        return unguarded(column)
+    if kind := _decimal_type(distinct, values):
+        return f"{column}::{kind}"
+    if not _all(distinct, f"not regexp_full_match(value, {literal(_SPARE_ZERO)})"):
+        return unguarded(column)
+    return None
 
 
 def _exact_type(column: duckdb.DuckDBPyRelation, values: pa.ChunkedArray) -> str | None:
@@ -114,7 +123,7 @@ def _may_be_moved_segment(
     saved: duckdb.DuckDBPyRelation,
     column: duckdb.DuckDBPyRelation,
     sides: list[str],
-    standard: dict[str, str],
+    counts: dict[str, str],
 ) -> bool:
     """Whether a column has one value, or the table has segments that no column before the sides names."""
     if len(column) == 1 and not _all(column, r"regexp_full_match(value, '-?\d+,\d+')"):
@@ -124,7 +133,7 @@ def _may_be_moved_segment(
     rules = saved.select(", ".join([*keys, *map(identifier, sides)])).distinct()
     if len(rules) < len(saved):
         return True
-    totals = [identifier(name) for name, meaning in standard.items() if meaning == "n"]
+    totals = [identifier(name) for name, meaning in counts.items() if meaning == "n"]
     return bool(totals) and not keys and len(saved.select(totals[0]).distinct()) > 1
 
 
@@ -136,13 +145,13 @@ def _all(relation: duckdb.DuckDBPyRelation, condition: str) -> bool:
     return not relation.filter(f"({condition}) is not true").limit(1).fetchall()
 
 
-def _are_counts(values: pa.ChunkedArray, written: pa.ChunkedArray) -> bool:
-    """Whether numbers are whole, as 941.0 and 1,200 are. A spreadsheet's 1.23457E+11 has lost digits."""
+def _check_counts(values: pa.ChunkedArray, written: pa.ChunkedArray, place: str) -> None:
+    """Accept whole numbers, such as 941.0 and 1,200. A spreadsheet's 1.23457E+11 has lost digits."""
     if values.type == pa.int64() or values.null_count == len(values):
-        return True
-    if values.type != pa.float64() or pc.any(pc.match_substring_regex(written, r"\d[eE]|(?i:inf)")).as_py():
-        return False
-    return pc.all(pc.equal(values, pc.floor(values))).as_py()
+        return
+    is_rounded = pc.any(pc.match_substring_regex(written, r"\d[eE]|(?i:inf)")).as_py()
+    if values.type != pa.float64() or is_rounded or not pc.all(pc.equal(values, pc.floor(values))).as_py():
+        raise InputError(f"{place} holds something other than counts; save the rules again")
 
 
 def _lists(saved: duckdb.DuckDBPyRelation, sides: list[str], text: Text) -> list[str]:

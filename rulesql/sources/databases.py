@@ -61,8 +61,12 @@ def open_database(path: str | os.PathLike[str], *, read_only: bool = False) -> d
                 f"duckdb:{file}", config={"storage_compatibility_version": _STORAGE_VERSION}
             ).close()
         elif cursor := _cursor_of_holder(file):
-            if not read_only:
-                check_writable(cursor, path)
+            try:
+                if not read_only:
+                    check_writable(cursor, path)
+            except StorageError:
+                cursor.close()  # or it would hold the file after its owner has let go
+                raise
             return cursor
         # DuckDB would open a CSV or Parquet file as a database in memory, and lose what is written to it.
         elif not _has_database_size(file) or not (file.suffix == ".duckdb" or _attaches(file)):

@@ -13,7 +13,7 @@ from rulesql.runtime.sqltext import fill
 from rulesql.sources.columns import UNNAMED, find_name, listed, matching_names
 from rulesql.sources.filesets import FileSet
 from rulesql.sources.layout import table_layout
-from rulesql.sources.plain_text import is_workbook, plain_text
+from rulesql.sources.plain_text import plain_text
 from rulesql.sources.scanning import Scanner
 from rulesql.sources.values import Text
 
@@ -32,7 +32,7 @@ def read_text(
         parts.append(_aligned(rows, file, parts[0].column_names) if parts else rows)
         delimiters.add(delimiter)
     decimal = options.decimal
-    if is_workbook(found.files[0]) or (decimal is None and delimiters == {","}):
+    if decimal is None and delimiters == {","}:
         decimal = "."
     return Text(
         rows=pa.concat_tables(parts),

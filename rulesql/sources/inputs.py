@@ -8,6 +8,7 @@ import glob
 import os
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -29,14 +30,19 @@ _BUILT_IN = re.compile(r"read_(csv|json|ndjson|parquet)\w*|parquet_scan|range|un
 # How DuckDB's own names in a relation's query start: those of its steps, and of data frames.
 _GENERATED = "__duckdb_"
 
-_CATALOG = """
-    select {kind}_name, schema_name, database_name, databases.path, {definition},
-        system.main.in_search_path(database_name, schema_name)
-    from system.main.duckdb_{kind}s() as entries
-    join system.main.duckdb_databases() as databases using (database_name)
-    where not entries.internal
+_TABLES = """
+    select table_name, schema_name, database_name, null from system.main.duckdb_tables()
+    union all
+    select view_name, schema_name, database_name, sql from system.main.duckdb_views() where not internal
 """
-_DEFINITIONS = {"table": "null", "view": "sql", "function": "macro_definition"}
+_MACROS = """
+    select function_name, schema_name, database_name, macro_definition from system.main.duckdb_functions()
+    where not internal
+"""
+_ENTRIES = """
+    select entries.*, databases.path, system.main.in_search_path(database_name, schema_name)
+    from ({}) as entries join system.main.duckdb_databases() as databases using (database_name)
+"""
 
 
 @dataclass
@@ -76,8 +82,8 @@ class Inputs:
 # What data was read from, and what rules were read from. Newer rules may replace the rules among the latter.
 DATA_INPUTS = Inputs()
 RULE_INPUTS = Inputs()
-# The column names of each source. They tell its file when pandas, say, has read it.
-SOURCE_COLUMNS: set[frozenset[str]] = set()
+# The column names of each source, and when it was last seen. They tell its file if pandas, say, has read it.
+SOURCE_COLUMNS: dict[frozenset[str], float] = {}
 
 
 def remember_inputs(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
@@ -86,7 +92,7 @@ def remember_inputs(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelatio
         RULE_INPUTS.update(inputs_of(relation))
     else:
         DATA_INPUTS.update(inputs_of(relation))
-        SOURCE_COLUMNS.add(frozenset(name.lower() for name in relation.columns))
+        SOURCE_COLUMNS[frozenset(name.lower() for name in relation.columns)] = time.time()
     return relation
 
 
@@ -150,8 +156,8 @@ class _Entry(NamedTuple):
     name: str
     schema: str
     database: str
-    path: str | None
     definition: str | None
+    path: str | None
     in_search_path: bool
 
 
@@ -188,7 +194,7 @@ def _unquoted(name: str) -> str:
 
 
 class _Catalog:
-    """Finds what references mean on a connection. It lists views and macros, which is slow, only at need."""
+    """Finds what references mean on a connection. It lists the catalog only at need."""
 
     def __init__(self, con: duckdb.DuckDBPyConnection) -> None:
         self._con = con
@@ -201,10 +207,10 @@ class _Catalog:
         if name.startswith(_GENERATED) or (reference.is_call and _BUILT_IN.fullmatch(name)):
             return []
         if reference.is_call:
-            return self._matches("function", reference, home)
+            return self._matches(_MACROS, reference, home)
         if reference.is_string and not re.fullmatch(r"\w[\w ]*", name):
             return []
-        return self._matches("table", reference, home) or self._matches("view", reference, home)
+        return self._matches(_TABLES, reference, home)
 
     def files(self, reference: _Reference) -> list[Path]:
         name = ".".join(reference.parts).removeprefix("file://")
@@ -220,12 +226,12 @@ class _Catalog:
         found = [path for pattern in patterns for path in matching_files(pattern)]
         return [file for file in found if file.is_file()]
 
-    def _matches(self, kind: str, reference: _Reference, home: str | None) -> list[_Entry]:
-        if kind not in self._entries:
-            query = _CATALOG.format(kind=kind, definition=_DEFINITIONS[kind])
-            self._entries[kind] = [_Entry(*row) for row in self._con.sql(query).fetchall()]
+    def _matches(self, listing: str, reference: _Reference, home: str | None) -> list[_Entry]:
+        if listing not in self._entries:
+            rows = self._con.execute(_ENTRIES.format(listing)).fetchall()
+            self._entries[listing] = [_Entry(*row) for row in rows]
         *qualifiers, name = (part.lower() for part in reference.parts)
-        named = [entry for entry in self._entries[kind] if entry.name.lower() == name]
+        named = [entry for entry in self._entries[listing] if entry.name.lower() == name]
         if qualifiers:
             return [each for each in named if set(qualifiers) <= {each.database.lower(), each.schema.lower()}]
         return [each for each in named if each.in_search_path or each.database == home]

@@ -25,7 +25,7 @@ def plain_text(file: Path, options: FileOptions) -> Iterator[Path]:
 
                 with scratch_file(".csv") as copy:
                     with copy.open("w", encoding="utf-8", newline="") as target:
-                        csv.writer(target).writerows(shown_rows(file, plain, options.sheet))
+                        csv.writer(target).writerows(shown_rows(file, plain, options))
                     yield copy
             elif options.encoding:
                 with recoded(plain, options.encoding) as copy:

@@ -21,6 +21,7 @@ from rulesql.sources.plain_text import plain_text, recoded
 from rulesql.sources.scanning import Scanner, exact_path
 
 _STRING_OR_FRACTION = re.compile(r'"(?:[^"\\]|\\.)*"|(-?\d+[.eE][-+\deE]*)')
+_NO_RECORDS = "json"  # what DuckDB calls the one column of a file that holds none
 _ARFF_GROWTH = 50  # bytes in memory for each byte of the file
 
 
@@ -48,7 +49,10 @@ def load_typed(scanner: Scanner, file: Path, options: FileOptions, codes: Sequen
     suffix = format_of(file)
     if suffix in JSON:
         with _without_byte_order_mark(file, options) as text, _refusing(file):
-            return _json(scanner, text, codes)
+            table = _json(scanner, text, codes)
+        if table.column_names == [_NO_RECORDS] and not len(table):
+            raise InputError(f"{file} is empty; check how it was saved")
+        return table
     if suffix in ARFF:
         with plain_text(file, options) as text:
             scanner.require(_ARFF_GROWTH * text.stat().st_size)
@@ -96,17 +100,25 @@ def _json(scanner: Scanner, text: Path, codes: Sequence[str]) -> pa.Table:
     options = "sample_size = -1, hive_partitioning = false"
     typed = scanner.con.sql(f"from read_json({literal(exact_path(text))}, {options})")
     table = scanner.rows(typed, text)
+    if typed.columns == [_NO_RECORDS]:
+        return table
     code_names = {match for code in codes for match in matching_names(typed.columns, code)}
     as_text = {}
     has_fractions = False
-    for name, kind in zip(typed.columns, typed.types, strict=True):
+    for position, (name, kind) in enumerate(zip(typed.columns, typed.types, strict=True)):
         element, brackets = _element_type(kind)
-        is_altered_code = name in code_names and element not in ("BIGINT", "VARCHAR", "BOOLEAN")
-        is_altered = element in ("JSON", "HUGEINT") or (element == "DOUBLE" and _has_long_ids(table[name]))
-        if (is_altered or is_altered_code) and not element.startswith(("STRUCT", "MAP")):
+        is_code = name in code_names
+        if element.startswith(("STRUCT", "MAP")) or element in ("BIGINT", "VARCHAR", "BOOLEAN"):
+            continue
+        largest = _largest_if_whole(table[name]) if element == "DOUBLE" else None
+        if largest is not None and largest < 2**53:
+            if is_code:  # as pandas writes integers beside a null
+                integers = scanner.con.from_arrow(table.select([name])).select(f"#1::BIGINT{brackets}")
+                table = table.set_column(position, name, integers.to_arrow_table().column(0))
+        elif is_code or largest is not None or element in ("JSON", "HUGEINT"):
             as_text[name] = "VARCHAR" + brackets
-            has_fractions |= name in code_names and element in ("DOUBLE", "JSON")
-    if not as_text or typed.columns == ["json"]:  # DuckDB's name for values that are not records
+            has_fractions |= is_code and largest is None and element in ("DOUBLE", "JSON")
+    if not as_text:
         return table
     with ExitStack() as stack:
         if has_fractions:
@@ -128,14 +140,14 @@ def _element_type(kind: DuckDBPyType) -> tuple[str, str]:
     return element, str(kind).removeprefix(element)
 
 
-def _has_long_ids(column: pa.ChunkedArray) -> bool:
-    """Whether doubles are all whole, and some too large to have kept their digits."""
+def _largest_if_whole(column: pa.ChunkedArray) -> float | None:
+    """The greatest magnitude among doubles, or lists of them. None if one is a fraction or not finite."""
     import pyarrow.compute as pc
 
     while pa.types.is_list(column.type):
         column = pc.list_flatten(column)
-    largest = pc.max(pc.abs(column)).as_py() or 0
-    return largest >= 2**53 and pc.all(pc.equal(column, pc.floor(column))).as_py()
+    is_whole = pc.and_(pc.is_finite(column), pc.equal(column, pc.floor(column)))
+    return pc.max(pc.abs(column)).as_py() if pc.all(is_whole).as_py() else None
 
 
 @contextmanager

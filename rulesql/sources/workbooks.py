@@ -18,7 +18,7 @@ from python_calamine import (
 )
 
 from rulesql.errors import InputError, warn
-from rulesql.options.files import file_option
+from rulesql.options.files import FileOptions, file_option
 from rulesql.sources.columns import find_name, listed
 
 # A piece of a number format: a digit's place, quoted or escaped text, a colour or locale, or a plain sign.
@@ -26,16 +26,18 @@ _FORMAT_PIECE = re.compile(r'(?P<digit>0)|"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\
 _STYLES = "xl/styles.xml"
 
 
-def shown_rows(file: Path, plain: Path, sheet_name: str | None) -> list[list[str]]:
+def shown_rows(file: Path, plain: Path, options: FileOptions) -> list[list[str]]:
     """Return the rows of a sheet as text. `plain` is `file` unpacked."""
     try:
         with CalamineWorkbook.from_path(plain) as book:
-            sheet = _chosen_sheet(file, book, sheet_name)
-            rows = [[_cell_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+            sheet = _chosen_sheet(file, book, options.sheet)
+            cells = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(
             f"{file} is not a readable workbook ({error}); save it again as .xlsx or .csv"
         ) from error
+    decimal = options.decimal or "."
+    rows = [[_cell_text(cell, decimal) for cell in row] for row in cells]
     for row, column, text in _padded_codes(plain, sheet.name):
         rows[row][column] = text
     _repeat_merged_cells(sheet, rows)
@@ -70,13 +72,13 @@ def _chosen_sheet(file: Path, book: CalamineWorkbook, name: str | None) -> Calam
     return first
 
 
-def _cell_text(cell: object) -> str:
+def _cell_text(cell: object, decimal: str) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    if abs(cell) >= 2**53:
+        return f"{cell:.16E}".replace(".", decimal)  # the form that shows a code to have lost digits
     # A workbook holds 7 as 7.0.
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
-        return str(int(cell))
-    if isinstance(cell, float) and abs(cell) >= 2**53:
-        return f"{cell:.16E}"  # the form by which a column of codes is known to have lost digits
-    return str(cell)
+    return str(int(cell)) if cell.is_integer() else str(cell).replace(".", decimal)
 
 
 def _repeat_merged_cells(sheet: CalamineSheet, rows: list[list[str]]) -> None:

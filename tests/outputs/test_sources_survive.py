@@ -38,6 +38,7 @@ def con(tmp_path, monkeypatch):
         ("create view a as from 's*.csv'; create view \"b c\" as from a", 'from "b c"', "s.csv"),
         ("create view a as from 's.csv'", "from query_table('a')", "s.csv"),
         ("create macro a() as table from 's.parquet'", "from a()", "s.parquet"),
+        ("create table t as select 1; create temp view t as from 's.csv'", "from t", "s.csv"),
     ],
 )
 def test_a_file_behind_a_relation(con, tmp_path, monkeypatch, setup, query, name):
@@ -85,6 +86,12 @@ def test_a_source_that_has_grown_or_moved_is_still_one(con, tmp_path):
     os.remove("s.csv")
     save(con.sql(RULES), "s.csv")
     save(con.sql(RULES), "s.csv")
+
+
+def test_a_file_written_after_a_source_with_its_columns_is_no_input(con):
+    save(pd.read_csv("s.csv"), "out.csv")
+    save(con.sql(RULES), "out.csv")
+    assert len(read_rules("out.csv")) == 1
 
 
 def test_a_string_that_names_no_source_protects_nothing(con):

@@ -148,6 +148,16 @@ def test_codes_hold_in_json(folder, mark):
     assert read_table("a.json", columns=["v"]).fetchall() == [(1.1,), (1.1,)]
 
 
+def test_whole_numbers_in_json_are_one_code_with_or_without_a_point(folder):
+    (folder / "a.jsonl").write_text('{"id": 1.0}\n{"id": 1}\n{"id": null}\n')
+    assert read_table("a.jsonl", codes=["id"]).select("id::varchar").fetchall() == [("1",), ("1",), (None,)]
+
+
+def test_decimal_commas_typed_into_a_workbook():
+    workbook([["id", "price"], [1, "2,5"], [2, 1.125]]).save("a.xlsx")
+    assert read_table("a.xlsx", decimal=",").fetchall() == [(1, 2.5), (2, 1.125)]
+
+
 def test_json_files_of_different_types_make_one_table(folder):
     (folder / "1.json").write_text('{"id": 1, "item": 7}')
     (folder / "2.json").write_text('{"item": "007", "id": 2}')
