@@ -94,7 +94,9 @@ def _is_input(path: object) -> StorageError:
     return StorageError(f"{path} is an input, and is never overwritten; choose another name")
 
 
-def _check_is_unlike_a_source(place: str, changed: float, old_columns: Collection[str], new_columns: Collection[str]) -> None:
+def _check_is_unlike_a_source(
+    place: str, changed: float, old_columns: Collection[str], new_columns: Collection[str]
+) -> None:
     """Tell by its columns a source that was reached unseen: through pandas, say, or a bound parameter.
 
     What has `changed` since the source was seen is not that source, and a result that has all the source's

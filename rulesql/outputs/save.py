@@ -1,6 +1,7 @@
 """Write a relation to a CSV, Parquet or DuckDB file."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +19,6 @@ from rulesql.outputs.overwriting import (
 )
 from rulesql.outputs.parquet import write_parquet
 from rulesql.outputs.spreadsheet import write_csv
-from rulesql.outputs.storable import check_item_type
 from rulesql.runtime.connections import connection_for
 from rulesql.runtime.limits import within_memory
 from rulesql.runtime.sqltext import identifier
@@ -87,7 +87,6 @@ def check_destination(
 
 
 def _save_table(relation: duckdb.DuckDBPyRelation, path: str | os.PathLike[str], table: str) -> None:
-    check_item_type(relation, ["variant", "geometry"], "A file that DuckDB 1.4 opens")
     target = Path(path).expanduser().resolve()
     if not target.exists():
         with atomic_path(path) as scratch, _database(relation, scratch) as (con, catalog):
@@ -96,12 +95,7 @@ def _save_table(relation: duckdb.DuckDBPyRelation, path: str | os.PathLike[str],
         return
     with storage_errors(path), _database(relation, path) as (con, catalog):
         is_at_home = con is connection_for(None, relation)
-        try:
-            _create(
-                relation if is_at_home else _carried_to(con, relation), identifier(catalog, "main", table)
-            )
-        except duckdb.DependencyException as error:
-            raise StorageError(f"cannot replace {table} in {path}: {first_line(error)}") from error
+        _create(relation if is_at_home else _carried_to(con, relation), identifier(catalog, "main", table))
     record_result(target, table)
 
 
@@ -147,4 +141,13 @@ def _carried_to(con: duckdb.DuckDBPyConnection, relation: duckdb.DuckDBPyRelatio
 def _create(relation: duckdb.DuckDBPyRelation, table: str) -> None:
     # One statement, so one transaction: a failure leaves the earlier table in place.
     rows = f"rows_{uuid.uuid4().hex}"
-    relation.query(rows, f"create or replace table {table} as from {rows}")
+    try:
+        relation.query(rows, f"create or replace table {table} as from {rows}")
+    except duckdb.DependencyException as error:
+        raise StorageError(f"cannot replace the table {table}: {first_line(error)}") from error
+    except duckdb.InvalidInputException as error:
+        if too_new := re.search(r"(\w+) columns are not supported in storage versions", str(error)):
+            raise InputError(
+                f"this file cannot hold values of the type {too_new[1]}; cast them to text"
+            ) from error
+        raise

@@ -22,6 +22,7 @@ from rulesql.sources.inputs import is_same_file
 _STORAGE_VERSION = "v1.4.0"
 # A database file is three headers of one sector each, and then blocks of whole sectors.
 _SECTOR = 4096
+_OPEN_FILES = "/proc/self/fd"
 _NOT_A_DATABASE = "not a valid DuckDB database"
 # DuckDB's words on POSIX and on Windows.
 _LOCKED = re.compile(r"Could not set lock|File is already open in|being used by another process")
@@ -120,6 +121,8 @@ def _cursor_of_holder(file: Path) -> duckdb.DuckDBPyConnection | None:
 
     DuckDB keeps no list of connections, but each refers to its class, and the garbage collector knows that.
     """
+    if not _may_be_open(file):
+        return None
     for candidate in gc.get_referrers(duckdb.DuckDBPyConnection):
         if not isinstance(candidate, duckdb.DuckDBPyConnection):
             continue
@@ -130,6 +133,18 @@ def _cursor_of_holder(file: Path) -> duckdb.DuckDBPyConnection | None:
                 return cursor
             cursor.close()
     return None
+
+
+def _may_be_open(file: Path) -> bool:
+    """False if the system lists this process's open files, as Linux does, and `file` is not among them."""
+    if not os.path.isdir(_OPEN_FILES):
+        return True
+    status = file.stat()
+    for descriptor in os.listdir(_OPEN_FILES):
+        with suppress(OSError):  # of one that has been closed since
+            if os.path.samestat(os.fstat(int(descriptor)), status):
+                return True
+    return False
 
 
 def _has_database_size(file: Path) -> bool:

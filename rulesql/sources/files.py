@@ -172,7 +172,7 @@ def _loaded(
         if format_of(found.files[0]) in TYPED_FORMATS:
             from rulesql.sources.typed_formats import joined, load_typed
 
-            parts = [load_typed(scanner, file, options, codes) for file in found.files]
+            parts = [load_typed(scanner, file, options, columns, codes) for file in found.files]
             return joined(parts, scanner), [len(part) for part in parts]
         from rulesql.sources.delimited import read_text
         from rulesql.sources.values import with_types

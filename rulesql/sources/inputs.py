@@ -5,6 +5,7 @@ DuckDB does not say which files a query reads, so they are taken from the text o
 """
 
 import glob
+import json
 import os
 import re
 import sys
@@ -29,6 +30,9 @@ _ENDS_TABLES = {"select", "where", "group", "having", "qualify", "window", "orde
 _BUILT_IN = re.compile(r"read_(csv|json|ndjson|parquet)\w*|parquet_scan|range|unnest|query_table")
 # How DuckDB's own names in a relation's query start: those of its steps, and of data frames.
 _GENERATED = "__duckdb_"
+
+_WHOLE_TABLE = re.compile(rf"SELECT \* FROM ({_PART})( AS ({_PART}))?")
+_PROJECTIONS = re.compile(r""""Projections":\s*(\[(?:[\s,]*"(?:[^"\\]|\\.)*")*\s*\])""")
 
 _TABLES = """
     select table_name, schema_name, database_name, null from system.main.duckdb_tables()
@@ -90,9 +94,14 @@ def remember_inputs(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelatio
     """Protect what `relation` reads from being overwritten, and return it. Call it on every source."""
     if has_sides(relation.columns):
         RULE_INPUTS.update(inputs_of(relation))
-    else:
-        DATA_INPUTS.update(inputs_of(relation))
-        SOURCE_COLUMNS[frozenset(name.lower() for name in relation.columns)] = time.time()
+        return relation
+    inputs = inputs_of(relation)
+    DATA_INPUTS.update(inputs)
+    column_sets = [relation.columns]
+    if not inputs.files and not _WHOLE_TABLE.fullmatch(relation.sql_query()):
+        column_sets += _scanned_columns(relation)
+    for columns in column_sets:
+        SOURCE_COLUMNS[frozenset(name.lower() for name in columns)] = time.time()
     return relation
 
 
@@ -140,6 +149,11 @@ def matching_files(path: str | os.PathLike[str]) -> list[Path]:
     if os.path.exists(name):
         return [Path(name)]
     return [Path(match) for match in sorted(glob.glob(name, recursive=True)) if os.path.isfile(match)]
+
+
+def _scanned_columns(relation: duckdb.DuckDBPyRelation) -> list[list[str]]:
+    """The columns that each step of the relation's plan passes on. The first steps have the files' names."""
+    return [json.loads(names) for names in _PROJECTIONS.findall(relation.explain(format="json"))]
 
 
 class _Reference(NamedTuple):

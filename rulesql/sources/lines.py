@@ -115,10 +115,11 @@ def _start_with_ids(lines: list[list[str]]) -> bool:
 
 
 def _starts_with_heading(baskets: pa.ListArray) -> bool:
-    """Whether no item of the first line comes again, in a file where items mostly do."""
+    """Whether no item of the first line comes again, though most items do, or some do and it is a phrase."""
     first = baskets[:1].flatten()
     rest = baskets[1:].flatten()[:_ITEMS_SEEN]
     if not len(first) or pc.is_in(rest, first).true_count:
         return False
     seen_once = rest.value_counts().field("counts").to_pylist().count(1)
-    return 3 * seen_once < len(rest)
+    is_phrase = len(first) == 1 and " " in str(first[0].as_py())
+    return (seen_once if is_phrase else 3 * seen_once) < len(rest)

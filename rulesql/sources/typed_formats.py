@@ -44,12 +44,14 @@ def scan_parquet(
         return con.sql(query)
 
 
-def load_typed(scanner: Scanner, file: Path, options: FileOptions, codes: Sequence[str]) -> pa.Table:
-    """Read one file into memory."""
+def load_typed(
+    scanner: Scanner, file: Path, options: FileOptions, columns: Sequence[str] | None, codes: Sequence[str]
+) -> pa.Table:
+    """Read one file into memory. The result may have more than `columns`."""
     suffix = format_of(file)
     if suffix in JSON:
         with _without_byte_order_mark(file, options) as text, _refusing(file):
-            table = _json(scanner, text, codes)
+            table = _json(scanner, text, columns, codes)
         if table.column_names == [_NO_RECORDS] and not len(table):
             raise InputError(f"{file} is empty; check how it was saved")
         return table
@@ -83,6 +85,8 @@ def _refusing(file: Path) -> Iterator[None]:
     except duckdb.OutOfMemoryException:
         raise
     except (duckdb.Error, pa.ArrowInvalid) as error:
+        if "invalid UTF-8" in str(error) and format_of(file) in JSON:
+            raise UnicodeError from error  # which `plain_text` explains
         raise InputError(f"cannot read {file}: {first_line(error)}") from error
 
 
@@ -95,10 +99,15 @@ def _without_byte_order_mark(file: Path, options: FileOptions) -> Iterator[Path]
         yield stack.enter_context(recoded(text, "utf-8-sig")) if has_mark else text
 
 
-def _json(scanner: Scanner, text: Path, codes: Sequence[str]) -> pa.Table:
+def _json(scanner: Scanner, text: Path, columns: Sequence[str] | None, codes: Sequence[str]) -> pa.Table:
     """Read JSON with DuckDB's types, and again as text the columns whose values those types would change."""
     options = "sample_size = -1, hive_partitioning = false"
     typed = scanner.con.sql(f"from read_json({literal(exact_path(text))}, {options})")
+    matches = [matching_names(typed.columns, name) for name in columns or ()]
+    if matches and all(matches):  # or else the error must list every column
+        typed = typed.select(
+            ", ".join(identifier(name) for name in typed.columns if any(name in each for each in matches))
+        )
     table = scanner.rows(typed, text)
     if typed.columns == [_NO_RECORDS]:
         return table

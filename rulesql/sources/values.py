@@ -128,7 +128,8 @@ def _read_as_code(column: _Column, file: Path) -> None:
     if _all_match(column.values, _INTEGER):
         column.values = column.values.cast(pa.int64())
         return
-    shortened = column.values.filter(_matches(column.values, _SHORTENED))
+    seen = column.values[:_MOST_NAMES]
+    shortened = seen.filter(_matches(seen, _SHORTENED))
     if len(shortened):
         raise InputError(
             f"{file}: {shortened[0].as_py()} in {column.name} is a long number whose last digits a "

@@ -12,7 +12,6 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
-    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -28,9 +27,10 @@ _STYLES = "xl/styles.xml"
 
 def shown_rows(file: Path, plain: Path, options: FileOptions) -> list[list[str]]:
     """Return the rows of a sheet as text. `plain` is `file` unpacked."""
+    is_ods = plain.suffix.lower() == ".ods"  # of which calamine does not read the merged cells
     try:
         with CalamineWorkbook.from_path(plain) as book:
-            sheet = _chosen_sheet(file, book, options.sheet)
+            sheet = _chosen_sheet(file, book, options.sheet, merged=not is_ods)
             cells = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(
@@ -40,13 +40,16 @@ def shown_rows(file: Path, plain: Path, options: FileOptions) -> list[list[str]]
     rows = [[_cell_text(cell, decimal) for cell in row] for row in cells]
     for row, column, text in _padded_codes(plain, sheet.name):
         rows[row][column] = text
-    _repeat_merged_cells(sheet, rows)
+    if not is_ods:
+        _repeat_merged_cells(sheet, rows)
+    elif _spans_rows(plain):
+        warn(f"{file} has merged cells, which fill only their first row; save it as .xlsx to fill them all")
     return rows
 
 
-def _chosen_sheet(file: Path, book: CalamineWorkbook, name: str | None) -> CalamineSheet:
+def _chosen_sheet(file: Path, book: CalamineWorkbook, name: str | None, *, merged: bool) -> CalamineSheet:
     """The sheet that was asked for, or else the first visible one that is not empty."""
-    load = partial(book.get_sheet_by_name, load_merged_cells=True)
+    load = partial(book.get_sheet_by_name, load_merged_cells=merged)
     if name is not None:
         return load(find_name(book.sheet_names, name, str(file), "sheet"))
     visible = [
@@ -83,14 +86,15 @@ def _cell_text(cell: object, decimal: str) -> str:
 
 def _repeat_merged_cells(sheet: CalamineSheet, rows: list[list[str]]) -> None:
     """Give each row of a merged cell its value. One merged across columns, such as a title, stays single."""
-    try:
-        ranges = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
-        return
-    for (top, left), (bottom, _) in ranges:
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row):
                 row[left] = rows[top][left]
+
+
+def _spans_rows(ods: Path) -> bool:
+    with zipfile.ZipFile(ods) as archive:
+        return re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")) is not None
 
 
 def _padded_codes(plain: Path, sheet_name: str) -> Iterator[tuple[int, int, str]]:

@@ -87,7 +87,7 @@ def test_negated_items_keep_every_digit(con, tmp_path, name):
     ],
 )
 def test_items_that_a_format_cannot_hold_are_refused(con, tmp_path, name, item):
-    with pytest.raises(InputError, match=r"cannot hold items of the type (MAP|UNION|VARIANT)"):
+    with pytest.raises(InputError, match=r"cannot hold (items|values) of the type (MAP|UNION|VARIANT)"):
         save(con.sql(f"select [{item}] as antecedent, [{item}] as consequent"), tmp_path / name)
     assert not list(tmp_path.iterdir())
 

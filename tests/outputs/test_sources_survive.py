@@ -76,6 +76,16 @@ def test_mined_rules_never_replace_the_sales(con, tmp_path, read):
     assert (tmp_path / "s.csv").read_text() == SALES
 
 
+def test_a_file_whose_name_the_query_does_not_show(con):
+    sales = con.read_csv("s.csv")  # noqa: F841
+    con.execute("set variable file = 's.csv'")
+    for table in ("sales", "read_csv(getvariable('file'))"):
+        SOURCE_COLUMNS.clear()
+        open_source(con.sql(f"select receipt as basket, goods as item from {table}"))
+        with pytest.raises(StorageError, match="is an input"):
+            save(con.sql(RULES), "s.csv")
+
+
 def test_a_source_that_has_grown_or_moved_is_still_one(con, tmp_path):
     read_table("s.csv"), read_table("s.parquet")
     (tmp_path / "s.csv").write_text(SALES + "3,tea\n")

@@ -181,6 +181,23 @@ def test_a_workbook_is_read_as_its_user_sees_it():
     assert read_table("a.xlsx", sheet="lists").columns == ["secret"]
 
 
+def test_merged_cells_in_an_open_document_are_pointed_out():
+    def row(*values, span=1):
+        cell = (
+            '<table:table-cell table:number-rows-spanned="{}" office:value-type="string"><text:p>{}</text:p>'
+        )
+        cells = "".join(cell.format(span, value) + "</table:table-cell>" for value in values)
+        return f"<table:table-row>{cells}</table:table-row>"
+
+    with zipfile.ZipFile("a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        rows = row("id", "item") + row("a", "tea", span=2)
+        archive.writestr("content.xml", f'<table:table table:name="Sales">{rows}</table:table>')
+    with pytest.warns(DataWarning, match="has merged cells"):
+        assert read_table("a.ods").fetchall() == [("a", "tea")]
+
+
 def test_ids_that_a_spreadsheet_has_shortened_are_refused(folder):
     workbook([["id", "item"], [1234567890123456789, "a"], [123456789012345, "b"]]).save("a.xlsx")
     (folder / "a.csv").write_text("id,item\n1.23457E+18,a\n")

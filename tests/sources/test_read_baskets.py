@@ -66,6 +66,11 @@ def test_a_heading_is_pointed_out(read):
         assert len(read("Item 1,Item 2\n" + "a,b\n" * 20)) == 21
 
 
+def test_a_title_is_pointed_out_above_few_lines_too(read):
+    with pytest.warns(DataWarning, match="--skip"):
+        read("Baskets of May\n\ntea,jam\ntea,figs\n")
+
+
 def test_a_workbook(tmp_path):
     book = openpyxl.Workbook()
     for basket in BASKETS:
