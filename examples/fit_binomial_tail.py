@@ -21,7 +21,8 @@ def samples():
     """Yield (w, r, v, g) from exact tails."""
     for size in (round(TABLE_SIZE * 1.3**step) for step in range(20)):
         s = size + 1
-        k, term = size // 2, comb(size, size // 2)
+        k = size // 2
+        term = comb(size, k)  # this and `below`, the sum of the terms under it, are in units of 2^-size
         below = (2**size - term) // 2 if size % 2 == 0 else 2 ** (size - 1) - term
         while True:
             u = mp.mpf(2 * k - s) / s
@@ -32,7 +33,8 @@ def samples():
                 z = mp.sqrt(2) * mp.erfinv(mp.mpf(2 * below) / 2**size - 1)
                 yield u * u, 1 / mp.mpf(s), v, z / v - 1
             term = term * k // (size - k + 1)
-            below, k = below - term, k - 1
+            below -= term
+            k -= 1
 
 
 def horner(variable, coefficients):
@@ -42,7 +44,8 @@ def horner(variable, coefficients):
 
 
 def main():
-    rows, targets = [], []
+    rows = []
+    targets = []
     for w, r, v, g in samples():
         # An error e in g moves the tail by about v^2 * e of itself. The centre needs more digits.
         weight = (1 + v * v) * (1 + 1000 * mp.npdf(v))

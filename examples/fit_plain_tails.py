@@ -8,7 +8,6 @@ factor is an integral, and is fitted here by a ratio of two polynomials in those
 """
 
 import sys
-from functools import reduce
 from math import exp, expm1, inf, lgamma, log, log1p, pi, sinh, sqrt
 from textwrap import fill
 
@@ -72,23 +71,28 @@ def fit(samples, top_degree, bottom_degree, size_degree):
         terms = [x**i * (size - SHIFT) ** j for i in range(degree + 1) for j in range(size_degree, -1, -1)]
         return (np.array(terms) / size**size_degree).T
 
-    top, bottom = powers(top_degree), powers(bottom_degree)
-    denominator, emphasis, best = (1 + x / 2) ** bottom_degree, np.ones(len(x)), (inf,)
+    top = powers(top_degree)
+    bottom = powers(bottom_degree)
+    denominator = (1 + x / 2) ** bottom_degree
+    emphasis = np.ones(len(x))
+    least_error = inf
     for step in range(30):
         weight = np.sqrt(emphasis) / (value * slack * denominator)
         design = np.c_[top, -value[:, None] * bottom[:, 1:]] * weight[:, None]
         scale = np.linalg.norm(design, axis=0)
         solution = nnls(design / scale, value * weight * bottom[:, 0], maxiter=10_000)[0] / scale
-        p, q = solution[: top.shape[1]], np.r_[1, solution[top.shape[1] :]]
+        p = solution[: top.shape[1]]
+        q = np.r_[1, solution[top.shape[1] :]]
         denominator = bottom @ q
         error = np.abs(top @ p / denominator / value - 1) / slack
-        if error.max() < best[0]:
-            best = error.max(), p, q
+        if error.max() < least_error:
+            least_error = error.max()
+            best = (p, q)
         if step > 4:
             emphasis *= np.sqrt(error / error.max() + 1e-3)
             emphasis = np.maximum(emphasis / emphasis.max(), 1e-5)
-    print(f"greatest weighted error {best[0]:.1e}", file=sys.stderr)
-    return tuple(tuple(map(unshifted, part.reshape(-1, size_degree + 1))) for part in best[1:])
+    print(f"greatest weighted error {least_error:.1e}", file=sys.stderr)
+    return tuple(tuple(map(unshifted, part.reshape(-1, size_degree + 1))) for part in best)
 
 
 def unshifted(falling):
@@ -102,7 +106,10 @@ def fit_stirling():
     exact = np.array([stirling_error(k) for k in SIZES])
 
     def errors(numerators):
-        return reduce(lambda rest, top: top / (sizes + rest), numerators[::-1], 0) - exact
+        fraction = 0
+        for numerator in reversed(numerators):
+            fraction = numerator / (sizes + fraction)
+        return fraction - exact
 
     stieltjes = [1 / 12, 1 / 30, 53 / 210, 195 / 371, 22999 / 22737]
     fitted = least_squares(errors, stieltjes, method="lm", xtol=1e-15, ftol=1e-15, gtol=1e-15)

@@ -15,7 +15,7 @@ from rulesql.options.checks import Names, as_list
 from rulesql.runtime.connections import connection_for
 from rulesql.runtime.limits import Allowance, allowance, within_memory
 from rulesql.runtime.sqltext import identifier
-from rulesql.runtime.typed import Typed, to_relation
+from rulesql.runtime.typed import Typed, nullable, to_relation
 from rulesql.sources import Source, find_column, open_source
 
 _NAMES = pa.list_(pa.string())
@@ -123,7 +123,7 @@ def individual_contributions(
         for key, values in zip(keys, names, strict=True):
             kind = relation.types[relation.columns.index(key)]
             columns[key] = Typed(pa.concat_arrays([values.combine_chunks()] * len(levels)), str(kind))
-        columns["contribution"] = Typed(pa.array(np.concatenate(amounts), from_pandas=True), "DOUBLE")
+        columns["contribution"] = Typed(nullable(np.concatenate(amounts)), "DOUBLE")
         columns["optimal"] = Typed(pa.array(np.concatenate(optimal)), "BOOLEAN")
     return to_relation(con, columns)
 

@@ -11,9 +11,11 @@ from rulesql.errors import note
 from rulesql.implicative import indices
 from rulesql.implicative.variables import Scales, Variable, read_variables
 from rulesql.options.checks import Names, as_list, check_choice
+from rulesql.ruletable.columns import SIDES
+from rulesql.ruletable.ranking import ascending
 from rulesql.runtime import arrow
 from rulesql.runtime.limits import allowance, within_memory
-from rulesql.runtime.typed import Typed, to_relation
+from rulesql.runtime.typed import Typed, nullable, to_relation
 from rulesql.sources import Source, find_column, open_source
 
 BYTES_A_PAIR = 400  # at the peak, in `pairs` or in a tree
@@ -66,7 +68,8 @@ def pairs(
     with within_memory("take fewer columns"):
         variables = read_variables(relation, columns, set_aside, graded, present, limits)
         limits.require(BYTES_A_PAIR * len(variables) ** 2, "take fewer columns")
-        return to_relation(con, _columns(variables, law))
+        table = to_relation(con, _columns(variables, law))
+    return table.order(f"intensity_log_odds desc nulls last, {ascending(SIDES)}")
 
 
 def _columns(variables: list[Variable], law: str) -> dict[str, Typed]:
@@ -80,16 +83,12 @@ def _columns(variables: list[Variable], law: str) -> dict[str, Typed]:
     intensity = scipy.special.expit(log_odds)
 
     first, second = np.nonzero(~np.eye(len(variables), dtype=bool))
-    order = np.argsort(-log_odds[first, second], kind="stable")
-    first = first[order]
-    second = second[order]
 
     def counts(matrix: np.ndarray) -> Typed:
         return Typed(arrow.from_numpy(matrix[first, second].astype(np.int64)), "BIGINT")
 
     def doubles(matrix: np.ndarray) -> Typed:
-        values = matrix[first, second]
-        return Typed(arrow.from_scores(values, int(np.isnan(values).sum())), "DOUBLE")
+        return Typed(nullable(matrix[first, second]), "DOUBLE")
 
     names = arrow.from_texts([variable.name for variable in variables])
     columns = {"antecedent": _side(names, first), "consequent": _side(names, second), "n": counts(sums.n)}

@@ -8,6 +8,9 @@ from types import SimpleNamespace
 
 import duckdb
 
+import rulesql
+from rulesql import implicative
+from rulesql.runtime import private
 from rulesql.runtime.private import owner_of
 
 PACKAGE = Path(__file__).parents[2] / "rulesql"
@@ -28,6 +31,25 @@ def test_a_relation_may_have_no_known_owner():
     assert owner_of(con.sql("select 1")) is con
     assert owner_of(SimpleNamespace()) is None
     assert owner_of(SimpleNamespace(_con="something else")) is None
+
+
+def test_relations_serve_when_duckdb_hides_their_owner(monkeypatch):
+    def results(con):
+        sales = con.sql("from 'examples/shop.csv'")
+        shape = {"basket": "order_id", "item": "product"}
+        rules = rulesql.mine(sales, **shape, min_count=50, con=con)
+        pairs = implicative.pairs(con.sql("from 'examples/pupils.csv'"), basket="pupil")
+        tables = [
+            rulesql.prune(rules),
+            rulesql.rescore(rules, sales, **shape),
+            implicative.cohesion_tree(pairs),
+        ]
+        return [sorted(table.fetchall()) for table in tables]
+
+    expected = results(duckdb.connect())
+    monkeypatch.setattr(private, "getattr", lambda relation, name, default: default, raising=False)
+    assert owner_of(duckdb.sql("select 1")) is None
+    assert results(duckdb.connect()) == expected
 
 
 def test_no_other_module_imports_numbas_insides():

@@ -12,9 +12,6 @@ from rulesql.measures.formulas.sources import ARULES, ARULES_CODE, MLXTEND
 from rulesql.measures.registry import measure
 from rulesql.measures.tails import hypergeometric_99th, hypergeometric_from, normal_above
 
-_DESCRIPTIVE = {"deviation": "independence", "source": ARULES}
-_STATISTICAL = {**_DESCRIPTIVE, "nature": "statistical"}
-
 
 def concordant(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The baskets with both sides, times those with neither."""
@@ -31,31 +28,33 @@ def contrast(one: float, other: float) -> float:
     return (one - other) / (one + other)
 
 
-@measure(range=(-1, 1), **_DESCRIPTIVE)
+@measure(range=(-1, 1), deviation="independence", source=ARULES)
 def added_value(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """Confidence less the share of all baskets that hold the consequent. 0 means no link."""
     return n_ab / n_a - n_b / n
 
 
-@measure(range=(-1, inf), **_DESCRIPTIVE)
+@measure(range=(-1, inf), deviation="independence", source=ARULES)
 def varying_liaison(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """Lift less 1. 0 means no link."""
     return lift(n, n_a, n_b, n_ab) - 1
 
 
-@measure(range=(-1, 1), **_DESCRIPTIVE)
+@measure(range=(-1, 1), deviation="independence", source=ARULES)
 def confidence_difference(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The consequent's share among baskets with the antecedent, less its share among the others."""
     return n_ab / n_a - (n_b - n_ab) / (n - n_a)
 
 
-@measure(range=(0, inf), **_DESCRIPTIVE)
+@measure(range=(0, inf), deviation="independence", source=ARULES)
 def relative_risk(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """How many times more common the consequent is with the antecedent than without it."""
     return ratio(n_ab * (n - n_a), n_a * (n_b - n_ab))
 
 
-@measure(range=(-inf, inf), is_costly=True, **_STATISTICAL | {"source": ARULES_CODE})
+@measure(
+    range=(-inf, inf), is_costly=True, deviation="independence", nature="statistical", source=ARULES_CODE
+)
 def importance(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The base-10 logarithm of relative risk, with one basket added to each cell of the table."""
     return log((n_ab + 1) * (n - n_a + 2) / ((n_a + 2) * (n_b - n_ab + 1))) / log(10)
@@ -69,26 +68,26 @@ def zhang(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     return (inside - outside) / max(inside, outside)
 
 
-@measure(range=(-1, 1), **_DESCRIPTIVE)
+@measure(range=(-1, 1), deviation="independence", source=ARULES)
 def yule_q(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The odds ratio on a scale from -1 to 1. 0 means no link."""
     return contrast(concordant(n, n_a, n_b, n_ab), discordant(n_a, n_b, n_ab))
 
 
-@measure(range=(-1, 1), **_DESCRIPTIVE)
+@measure(range=(-1, 1), deviation="independence", source=ARULES)
 def yule_y(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The square root of the odds ratio on a scale from -1 to 1. 0 means no link."""
     # Uncompiled, `sqrt` would give Python floats, whose 0 / 0 raises.
     return contrast(concordant(n, n_a, n_b, n_ab) ** 0.5, discordant(n_a, n_b, n_ab) ** 0.5)
 
 
-@measure(range=(-1, 1), **_DESCRIPTIVE)
+@measure(range=(-1, 1), deviation="independence", source=ARULES)
 def kappa(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The share of the disagreements between the two sides, expected by chance, that do not occur."""
     return 1 - n * (n_a + n_b - 2 * n_ab) / (n_a * (n - n_b) + n_b * (n - n_a))
 
 
-@measure(range=(0, inf), **_DESCRIPTIVE)
+@measure(range=(0, inf), deviation="independence", source=ARULES)
 def collective_strength(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The odds that the two sides agree, over those odds by chance. 1 means no link."""
     apart = n_a + n_b - 2 * n_ab
@@ -97,7 +96,7 @@ def collective_strength(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     )
 
 
-@measure(range=(0, 1), **_DESCRIPTIVE)
+@measure(range=(0, 1), deviation="independence", source=ARULES)
 def relative_linkage(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The departure from independence, either way, as a share of the greatest that these sides allow."""
     surplus = concordant(n, n_a, n_b, n_ab) - discordant(n_a, n_b, n_ab)
@@ -113,20 +112,41 @@ def goodman_kruskal_lambda(n: float, n_a: float, n_b: float, n_ab: float) -> flo
     return 1 - wrong / min(n_b, n - n_b)
 
 
-@measure(range=(0, 1), higher_is_better=False, is_costly=True, **_STATISTICAL)
+@measure(
+    range=(0, 1),
+    higher_is_better=False,
+    is_costly=True,
+    deviation="independence",
+    nature="statistical",
+    source=ARULES,
+)
 def chi_squared_p(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The approximate chance that independent sides would be so linked, either way. Lower is better."""
     return 2 * normal_above(sqrt(chi_squared(n, n_a, n_b, n_ab)))
 
 
-@measure(range=(0, 1), is_costly=True, has_plain_form=False, **_STATISTICAL)
+@measure(
+    range=(0, 1),
+    is_costly=True,
+    has_plain_form=False,
+    deviation="independence",
+    nature="statistical",
+    source=ARULES,
+)
 def hyper_confidence(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The chance that independent sides would meet less often: 1 less Fisher's p-value."""
     rarer = min(n_a, n_b)
     return hypergeometric_from(n, rarer, n - max(n_a, n_b), rarer - n_ab + 1)
 
 
-@measure(range=(0, inf), is_costly=True, has_plain_form=False, **_STATISTICAL)
+@measure(
+    range=(0, inf),
+    is_costly=True,
+    has_plain_form=False,
+    deviation="independence",
+    nature="statistical",
+    source=ARULES,
+)
 def hyper_lift(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """Examples over the count that independent sides pass once in 100 times at most. Above 1 is telling."""
     return ratio(n_ab, hypergeometric_99th(n, n_a, n_b))

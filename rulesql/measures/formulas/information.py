@@ -6,10 +6,8 @@ from rulesql.measures.formulas.association import confidence_difference
 from rulesql.measures.formulas.sources import ARULES
 from rulesql.measures.registry import measure
 
-_DESCRIPTIVE = {"deviation": "independence", "source": ARULES}
 
-
-@measure(range=(0, 0.5), **_DESCRIPTIVE)
+@measure(range=(0, 0.5), deviation="independence", source=ARULES)
 def gini(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The fall in the consequent's Gini impurity when baskets are split by the antecedent."""
     return 2 * n_a * (n - n_a) / (n * n) * confidence_difference(n, n_a, n_b, n_ab) ** 2
@@ -20,7 +18,7 @@ def evidence(cell: float, row: float, column: float, n: float) -> float:
     return cell * log(cell * n / (row * column)) if cell > 0 else 0.0
 
 
-@measure(range=(0, exp(-1)), is_costly=True, **_DESCRIPTIVE)
+@measure(range=(0, exp(-1)), is_costly=True, deviation="independence", source=ARULES)
 def j_measure(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """What seeing the antecedent tells about the consequent, in nats, times the antecedent's support."""
     return max(evidence(n_ab, n_a, n_b, n) + evidence(n_a - n_ab, n_a, n - n_b, n), 0.0) / n
@@ -43,7 +41,7 @@ def doubt_left(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     return (doubt(n_ab, n_a - n_ab) + doubt(n_b - n_ab, n - n_a - n_b + n_ab)) / doubt(n_b, n - n_b)
 
 
-@measure(range=(0, 1), is_costly=True, **_DESCRIPTIVE)
+@measure(range=(0, 1), is_costly=True, deviation="independence", source=ARULES)
 def mutual_information(n: float, n_a: float, n_b: float, n_ab: float) -> float:
     """The information that the two sides share, as a part of the smaller of their entropies."""
     if min(n_a, n - n_a, n_b, n - n_b) == 0:
