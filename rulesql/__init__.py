@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from rulesql.errors import DataWarning, Error, InputError, LimitError, StorageError
 
 if TYPE_CHECKING:
+    from rulesql.baskets.shape_error import ShapeError
+    from rulesql.findings.discover import discover
     from rulesql.functions.connection import connect, register
     from rulesql.measures import inclusion, ip3e, ipee
     from rulesql.mining.itemsets import itemsets
@@ -30,9 +32,11 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "ShapeError": "baskets.shape_error",
     "best_first": "ruletable.best_first",
     "connect": "functions.connection",
     "counter_examples": "operations.counter_examples",
+    "discover": "findings.discover",
     "function_ddl": "warehouse.functions",
     "inclusion": "measures",
     "install": "warehouse.installation",
@@ -53,17 +57,19 @@ _HOMES = {
     "translate": "warehouse.translation",
     "uninstall": "warehouse.installation",
 }
-_PACKAGES = ("cascade", "clusterers", "learners", "measures", "plots", "warehouse")
+_PACKAGES = ("cascade", "clusterers", "implicative", "learners", "measures", "plots", "warehouse")
 
 __all__ = [
     "DataWarning",
     "Error",
     "InputError",
     "LimitError",
+    "ShapeError",
     "StorageError",
     "best_first",
     "connect",
     "counter_examples",
+    "discover",
     "function_ddl",
     "inclusion",
     "install",

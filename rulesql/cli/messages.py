@@ -11,7 +11,8 @@ from typing import NoReturn
 
 import typer
 
-from rulesql.errors import DataWarning, Error
+from rulesql.cli.parameters import as_flags, flag_of
+from rulesql.errors import DataWarning, Error, InputError
 from rulesql.options.catalog import OPERATIONS
 
 # Control codes, and the marks that reverse the direction of what follows.
@@ -35,7 +36,7 @@ def note(line: object) -> None:
 def with_flags(message: str) -> str:
     """Add the option for each Python argument that a message of the library names."""
     for name in set(_ARGUMENT.findall(message)):
-        flag = "--" + name.replace("_", "-")
+        flag = flag_of(name)
         if flag not in message:
             message = re.sub(rf"\b{name}\b(?!=)", f"{name} ({flag})", message, count=1)
     return message
@@ -87,6 +88,8 @@ def _fail(error: BaseException) -> NoReturn:
         cause, status = "interrupted", _INTERRUPTED
     elif isinstance(error, typer.TyperException):
         cause, status = f"{error.format_message().rstrip('.')} (see --help)", error.exit_code
+    elif isinstance(error, InputError) and hasattr(error, "calls"):  # a ShapeError, whose module loads numba
+        cause = f"{error.args[0]}; pass {'; or '.join(map(as_flags, error.calls))}"
     elif isinstance(error, Error):
         cause = with_flags(str(error))
     elif isinstance(error, duckdb.Error):

@@ -1,5 +1,8 @@
 """A declared option as a parameter of a command, and its value back from the shell."""
 
+import csv
+import io
+import shlex
 from collections.abc import Mapping, Sequence
 from inspect import Parameter
 from typing import Annotated, Any
@@ -7,7 +10,9 @@ from typing import Annotated, Any
 import typer
 
 from rulesql.cli.options import column_names
-from rulesql.options.declaration import Kind, Option
+from rulesql.options.checks import as_list
+from rulesql.options.declaration import Kind, Option, options_of
+from rulesql.options.shape import Shape
 
 _TYPES: dict[Kind, Any] = {
     Kind.WHOLE: int | None,
@@ -56,3 +61,28 @@ def values_of(options: Sequence[Option], given: Mapping[str, Any]) -> dict[str, 
             value = column_names(value)
         values[option.name] = value
     return values
+
+
+def as_flags(call: Mapping[str, object]) -> str:
+    """Options of the library as they are typed in a shell.
+
+    >>> as_flags({"basket": ["store", "Receipt no"], "item": "cart", "split": ";", "quantities": True})
+    "--basket 'store,Receipt no' --item cart --split ';' --quantities"
+    """
+    kinds = {option.name: option.kind for option in options_of(Shape)}
+    words = []
+    for name, value in call.items():
+        if value is True:
+            words.append(flag_of(name))
+            continue
+        if isinstance(value, Mapping):  # of bins
+            texts = [f"{column}:{ranges}" for column, ranges in value.items()]
+        elif kinds.get(name) is Kind.NAMES:
+            line = io.StringIO()
+            csv.writer(line, lineterminator="").writerow(as_list(value))
+            texts = [line.getvalue()]
+        else:
+            texts = [str(each) for each in as_list(value)]
+        for text in texts:
+            words += [flag_of(name), text]
+    return shlex.join(words)

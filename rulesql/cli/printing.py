@@ -4,11 +4,12 @@ import math
 import shutil
 import sys
 import tempfile
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from rulesql.cli.messages import note, printable
 from rulesql.errors import counted
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 _GAP = 2
 _NARROWEST_TEXT = 16
+_WIDEST_PARAGRAPH = 110
+
+Value = TypeVar("Value")
 
 
 def print_relation(
@@ -51,6 +55,32 @@ def print_relation(
         left_out.insert(0, counted(more, "more row"))
     if left_out:
         note(f"Not shown: {', '.join(left_out)}. A pipe or a file gets everything.")
+
+
+def print_findings(findings: "duckdb.DuckDBPyRelation", rows: int, total: int) -> None:
+    """Print the first findings on a terminal, each as a numbered paragraph."""
+    from rulesql.findings.wording import describe
+
+    width = min(shutil.get_terminal_size().columns, _WIDEST_PARAGRAPH)
+    shown = [_printable_texts(row) for row in findings.limit(rows).to_dicts()]
+    for number, paragraph in enumerate(describe(shown), 1):
+        title, *sentences = paragraph.splitlines()
+        print(f"\n{number:2}. {title}")
+        for sentence in sentences:
+            print(textwrap.fill(sentence, width, initial_indent="    ", subsequent_indent="    "))
+    if total > rows:
+        note(
+            f"Not shown: {counted(total - rows, 'more finding')}. Raise --show, or write them with --output."
+        )
+
+
+def _printable_texts(value: Value) -> Value:
+    """A row, list or item in which all text is `printable`."""
+    if isinstance(value, dict):
+        return cast(Value, {printable(key): _printable_texts(each) for key, each in value.items()})
+    if isinstance(value, list):
+        return cast(Value, [_printable_texts(each) for each in value])
+    return cast(Value, printable(value)) if isinstance(value, str) else value
 
 
 def _print_csv(relation: "duckdb.DuckDBPyRelation") -> None:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 import rulesql
 from rulesql.cli.messages import note
-from rulesql.cli.printing import print_relation
+from rulesql.cli.printing import print_findings, print_relation
 from rulesql.errors import InputError, counted
 from rulesql.options.declaration import Operation
+from rulesql.options.findings import DISCOVER
 from rulesql.options.mining import MINE
 
 if TYPE_CHECKING:
@@ -76,7 +77,9 @@ class Destination:
                 note(f"Wrote {counted(total, 'rule' if operation.gives_rules else 'row')} to {self.output}.")
         # With --output, a pipe gets nothing, but a person still sees the first rows.
         if sys.stdout.isatty():
-            if total:
+            if operation is DISCOVER:
+                print_findings(result, self.show, total)
+            elif total:
                 print_relation(result, self.show, decimals=3, spare=_SPARE, total=total)
         elif self.output is None:
             print_relation(result)

@@ -13,6 +13,7 @@ from duckdb.sqltypes import DuckDBPyType
 
 from rulesql.errors import InputError
 from rulesql.options.catalog import OPERATIONS
+from rulesql.options.checks import as_list
 from rulesql.options.declaration import Kind, Operation
 from rulesql.runtime import arrow
 from rulesql.runtime.interrupts import ctrl_c
@@ -72,6 +73,8 @@ def _run(
         source, expressions = _with_expressions(_relation(con, tables[sent], types[sent]), types["written"])
         inputs.append(source)
         options |= expressions
+    if labels := as_list(options.get("labels")):
+        options["labels"] = [_relation(con, tables["labels"], types["labels"]), *labels[1:]]
     function: Callable[..., duckdb.DuckDBPyRelation] = getattr(import_module("rulesql"), operation.name)
     return function(*inputs, con=con, **options)
 

@@ -40,6 +40,9 @@ def table_function(operation: Operation, udf: str) -> str:
         sent["source"] = "not (from rulesql_needs)"
         sent["whole_source"] = "(from rulesql_needs)"
         types.append("'written': (select rulesql_written from rulesql_source_types)")
+    if any(each.name == "labels" for each in options):
+        steps.append(fill("bridge/labels"))
+        sent["labels"] = "labels is not null"
     types += [f"'{step}': {_row_type(step)}" for step in [*sent, "result"]]
     rows = [
         f"'{step}': (select list(rulesql_{step}) from rulesql_{step} where {sent[step]})" for step in sent

@@ -30,6 +30,7 @@ BOUNDED_MEASURES = (
     "rule_power_factor",
     "support",
 )
+_HIGHEST_FLOOR = 2**31 - 1  # the kernels count in int32, and no source has more baskets
 
 
 def threshold_floors(baskets: Baskets, roles: Roles, support: Support) -> np.ndarray:
@@ -39,7 +40,7 @@ def threshold_floors(baskets: Baskets, roles: Roles, support: Support) -> np.nda
     """
     sizes = _eligible_baskets(baskets, roles) if support.is_default else baskets.sizes
     distinct, which = np.unique(sizes, return_inverse=True)
-    floors = [min(support.least_count(int(size)), len(baskets) + 1) for size in distinct]
+    floors = [min(support.least_count(int(size)), _HIGHEST_FLOOR) for size in distinct]
     return np.array(floors, np.int32)[which]
 
 

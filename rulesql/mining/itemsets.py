@@ -93,7 +93,7 @@ def itemsets(
         else:
             found = list_closed(plan, budget, wanted.max_len, maximal=wanted.kind == "maximal")
 
-        least = counted(int(floors.min(initial=len(baskets) + 1)), "basket")
+        least = counted(int(floors.min() if len(floors) else support.count), "basket")
         note(f"Searched the sets that at least {least} hold.")
         if not len(found.counts):
             warn(f"no itemsets: no item is in {least}; lower min_count or min_support")

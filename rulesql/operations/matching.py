@@ -18,6 +18,7 @@ from rulesql.options.shape import Shape
 from rulesql.ruletable.items import is_signed, presence, unsigned
 from rulesql.runtime import arrow
 from rulesql.runtime.connections import plain_connection
+from rulesql.runtime.limits import allowance
 from rulesql.runtime.typed import Typed
 from rulesql.sources import Source
 
@@ -43,7 +44,8 @@ def match(con: duckdb.DuckDBPyConnection, vocabulary: Typed, source: Source, sha
     if is_signed(vocabulary):
         item_of_code, first_rows = number_rows(con, [items.values])
         items = items.take(first_rows)
-    labels = None if shape.columns is None else [str(item) for item in items.values.to_pylist()]
+    are_labels = shape.columns is not None or items.sql_type == "VARCHAR"
+    labels = [str(item) for item in items.values.to_pylist()] if are_labels else None
     _, whole = load_baskets(source, con, replace(shape, negate=False), labels)
 
     coded = _recoded(whole, items)
@@ -53,7 +55,7 @@ def match(con: duckdb.DuckDBPyConnection, vocabulary: Typed, source: Source, sha
     if is_signed(vocabulary):
         negated = np.zeros(len(items.values), bool)
         negated[item_of_code[~presence(vocabulary)]] = True
-        coded = _recoded(with_negations(coded, negated), vocabulary)
+        coded = _recoded(with_negations(coded, negated, allowance(con)), vocabulary)
     return Matched(whole, coded, lacking)
 
 
@@ -116,14 +118,14 @@ def _recoded(baskets: Baskets, items: Typed) -> Baskets:
     new_names = (codes + 1).astype(np.uint32)
     entries = baskets.items.view(np.uint32)
     entries, spans, _ = project(entries, whole_spans(baskets), new_names, len(entries), 0)
-    unknowns = None if baskets.unknowns is None else _unknowns(baskets, baskets.unknowns, codes, items)
+    unknowns = None if baskets.unknowns is None else _unknowns(baskets.unknowns, codes, items)
     starts = np.append(0, spans[:, 1]).astype(np.int32)
     return Baskets(
         starts, entries.view(np.int32), items, baskets.segment, baskets.segments, unknowns=unknowns
     )
 
 
-def _unknowns(baskets: Baskets, unknowns: Unknowns, codes: np.ndarray, items: Typed) -> Unknowns:
+def _unknowns(unknowns: Unknowns, codes: np.ndarray, items: Typed) -> Unknowns:
     """An answer that no row gives still belongs to its column, and is unknown where that is empty."""
     no_column = len(unknowns.names)
     columns = np.full(len(items.values), no_column, np.int32)
@@ -131,10 +133,6 @@ def _unknowns(baskets: Baskets, unknowns: Unknowns, codes: np.ndarray, items: Ty
     position = {name: column for column, name in enumerate(unknowns.names)}
     for code in np.flatnonzero(columns == no_column):
         name = str(items.values[code].as_py())
-        if name in position and (unknowns.columns == position[name]).sum() < len(baskets):
-            raise InputError(
-                f"the rules take the column {name} as true or false, but it holds other values; make it 0/1"
-            )
         while name not in position and "=" in name:
             name = name.rpartition("=")[0]
         columns[code] = position.get(name, no_column)

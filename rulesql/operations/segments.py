@@ -81,14 +81,15 @@ def warn_of_unmatched(rules: RuleTable, columns: list[str], baskets: Baskets, sh
 def _spare_columns(rules: RuleTable, source: Source, shape: Shape) -> tuple[Source, list[str]]:
     """The source, which is not to be read twice, and those of its columns that could hold segments."""
     used = [*as_list(shape.basket), *as_list(shape.item), *as_list(shape.hierarchy)]
-    is_table = isinstance(source, File | str | os.PathLike) or hasattr(source, "columns")
-    if not (is_table or hasattr(source, "__arrow_c_stream__")):
+    is_read_once = isinstance(source, File | str | os.PathLike | pa.RecordBatchReader)
+    if not (is_read_once or hasattr(source, "columns")):
         return source, []
-    _, relation = open_source(source, rules.con, codes=[*used, *as_list(shape.by), *rules.further])
+    codes = [*used, *as_list(shape.by), *as_list(shape.categorical), *rules.further]
+    _, relation = open_source(source, rules.con, codes=codes)
     taken = {
         match for name in [*used, *as_list(shape.columns)] for match in matching_names(relation.columns, name)
     }
-    return relation, [name for name in relation.columns if name not in taken]
+    return relation if is_read_once else source, [name for name in relation.columns if name not in taken]
 
 
 def _text(values: list[object]) -> str:

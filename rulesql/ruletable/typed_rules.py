@@ -13,6 +13,7 @@ from rulesql.options.checks import as_list
 from rulesql.ruletable.columns import SIDES
 from rulesql.ruletable.items import SIGNED_FIELDS, as_item, is_signed_item
 from rulesql.runtime import arrow
+from rulesql.sources import Source
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _EXAMPLE = '(["bread", "butter"], "jam")'
 
 
-def as_table(rules: object) -> object:
+def as_table(rules: Source) -> Source:
     """A list holds rules, and a tuple, mapping or Series is one. Other tables pass unchanged."""
     pandas = sys.modules.get("pandas")  # if it is not loaded, `rules` is none of its objects
     if pandas and isinstance(rules, pandas.DataFrame):
