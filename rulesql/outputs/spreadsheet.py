@@ -17,8 +17,7 @@ _FORMULA = r"'*(?:[\t\r]|\s*[=+@-])"
 _GUARDED = "^'" + _FORMULA
 _NEGATIVE_NUMBER = r"-\d+(\.\d+)?"
 _TEXT = {"varchar", "enum", "blob", "union", "variant"}
-# As JSON values, these would come back as doubles or as structs. A FLOAT would gain digits, unless it is
-# made a DOUBLE by way of its text.
+# As JSON values, these would come back as doubles or as structs.
 _QUOTED_IN_JSON = dict.fromkeys(["decimal", "bignum", "json"], "VARCHAR")
 
 
@@ -48,11 +47,9 @@ def _guarded_name(name: str) -> str:
 def _cell(column: str, kind: DuckDBPyType) -> str:
     """The SQL for a column's cells. Functions are named in full, since a user's macro may shadow them."""
     if kind.id in NESTED:
-        for floats in ("VARCHAR", "DOUBLE"):
-            written = with_leaves(kind, {**_QUOTED_IN_JSON, "float": floats})
-            if written != str(kind):
-                column = f"{column}::{written}"
-        return f"system.main.to_json({column})"
+        written = with_leaves(kind, _QUOTED_IN_JSON)
+        value = column if written == str(kind) else f"{column}::{written}"
+        return f"system.main.to_json({value})"
     if kind.id not in _TEXT:
         return column
     text = f"{column}::varchar"

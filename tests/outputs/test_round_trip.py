@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from rulesql import InputError, read_rules, save
+from rulesql import InputError, mine, read_rules, recommend, save
 
 RELEASED = Path(__file__).with_name("released")  # written by 0.1.0, and never again
 FORMATS = ["rules.csv", "rules.parquet", "rules.duckdb"]
@@ -61,11 +61,22 @@ def test_items_and_segments_of_every_type(con, tmp_path, name, kind):
     loaded = read_rules(tmp_path / name, con=con)
     if name == "rules.csv":  # which may give the same values as text
         assert loaded.select("segment::varchar").fetchall() == rules.select("segment::varchar").fetchall()
-        items = "antecedent::varchar[], consequent::varchar[]"
+        form = "double[]" if kind == "float" else "varchar[]"
+        items = f"antecedent::{form}, consequent::{form}"
         assert loaded.select(items).fetchall() == rules.select(items).fetchall()
     else:
         assert as_text(loaded) == as_text(rules)
         assert loaded.types == rules.types or kind.startswith("enum")
+
+
+@pytest.mark.parametrize("kind", ["float", "double", "decimal(4, 2)", "boolean", "date", "timestamptz", "uhugeint"])
+def test_rules_from_a_csv_still_meet_their_segments_and_items(con, tmp_path, kind):
+    one, other = (f"'{value}'::{kind}" for value in PAIRS[kind])
+    sales = con.sql(f"from unnest([{one}, {other}]) s (shop), range(4) b (basket), unnest([{one}, {other}]) i (item)")
+    shape = {"basket": "basket", "item": "item", "by": "shop"}
+    save(mine(sales, **shape), tmp_path / "rules.csv")
+    advice = recommend(tmp_path / "rules.csv", sales.filter(f"item = {one}"), **shape)
+    assert advice.select(f"item::{kind} = {other}").fetchall() == [(True,)] * 8
 
 
 @pytest.mark.parametrize("name", FORMATS)
