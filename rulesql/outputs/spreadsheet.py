@@ -11,6 +11,7 @@ from duckdb.sqltypes import DuckDBPyType
 
 from rulesql.outputs.storable import NESTED, check_item_type, with_leaves
 from rulesql.runtime.sqltext import identifier, literal
+from rulesql.sources.inputs import has_sides
 
 # Text that has apostrophes already gets one more, so that dropping one always gives the original.
 _FORMULA = r"'*(?:[\t\r]|\s*[=+@-])"
@@ -23,9 +24,10 @@ _QUOTED_IN_JSON = dict.fromkeys(["decimal", "bignum", "json"], "VARCHAR")
 
 def write_csv(relation: duckdb.DuckDBPyRelation, path: Path) -> None:
     check_item_type(relation, ["map", "union", "variant"], "CSV")
+    is_rule_table = has_sides(relation.columns)
     # By position, because the columns of a query may share a name.
     cells = (
-        f"{_cell(f'#{position}', kind)} as {identifier(_guarded_name(name))}"
+        f"{_cell(f'#{position}', kind, is_rule_table)} as {identifier(_guarded_name(name))}"
         for position, (name, kind) in enumerate(zip(relation.columns, relation.types, strict=True), 1)
     )
     relation.select(", ".join(cells)).write_csv(str(path), header=True)
@@ -44,12 +46,14 @@ def _guarded_name(name: str) -> str:
     return "'" + name if re.match(_FORMULA, name) else name
 
 
-def _cell(column: str, kind: DuckDBPyType) -> str:
+def _cell(column: str, kind: DuckDBPyType, is_rule_table: bool) -> str:
     """The SQL for a column's cells. Functions are named in full, since a user's macro may shadow them."""
     if kind.id in NESTED:
         written = with_leaves(kind, _QUOTED_IN_JSON)
         value = column if written == str(kind) else f"{column}::{written}"
         return f"system.main.to_json({value})"
+    if kind.id == "float" and is_rule_table:
+        return f"{column}::double"  # as it will be read; the double 0.1 would not meet the segment 0.1::float
     if kind.id not in _TEXT:
         return column
     text = f"{column}::varchar"

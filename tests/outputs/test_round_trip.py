@@ -60,19 +60,22 @@ def test_items_and_segments_of_every_type(con, tmp_path, name, kind):
     save(rules, tmp_path / name)
     loaded = read_rules(tmp_path / name, con=con)
     if name == "rules.csv":  # which may give the same values as text
-        assert loaded.select("segment::varchar").fetchall() == rules.select("segment::varchar").fetchall()
-        form = "double[]" if kind == "float" else "varchar[]"
-        items = f"antecedent::{form}, consequent::{form}"
-        assert loaded.select(items).fetchall() == rules.select(items).fetchall()
+        form = "double" if kind == "float" else "varchar"
+        values = f"segment::{form}, antecedent::{form}[], consequent::{form}[]"
+        assert loaded.select(values).fetchall() == rules.select(values).fetchall()
     else:
         assert as_text(loaded) == as_text(rules)
         assert loaded.types == rules.types or kind.startswith("enum")
 
 
-@pytest.mark.parametrize("kind", ["float", "double", "decimal(4, 2)", "boolean", "date", "timestamptz", "uhugeint"])
+@pytest.mark.parametrize(
+    "kind", ["float", "double", "decimal(4, 2)", "boolean", "date", "timestamptz", "uhugeint"]
+)
 def test_rules_from_a_csv_still_meet_their_segments_and_items(con, tmp_path, kind):
     one, other = (f"'{value}'::{kind}" for value in PAIRS[kind])
-    sales = con.sql(f"from unnest([{one}, {other}]) s (shop), range(4) b (basket), unnest([{one}, {other}]) i (item)")
+    sales = con.sql(
+        f"from unnest([{one}, {other}]) s (shop), range(4) b (basket), unnest([{one}, {other}]) i (item)"
+    )
     shape = {"basket": "basket", "item": "item", "by": "shop"}
     save(mine(sales, **shape), tmp_path / "rules.csv")
     advice = recommend(tmp_path / "rules.csv", sales.filter(f"item = {one}"), **shape)
