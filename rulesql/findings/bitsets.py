@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulesql.runtime.jit import int64, kernel, lean_kernel, popcount, step
-from rulesql.runtime.jit.vectors import vector_step
+from rulesql.runtime.jit.variants import lean_subroutine, vector_step
 
 ONE = np.uint64(1)
 # An item with a basket for every so many words keeps them all, as they are quicker to read in a row.
@@ -98,7 +98,7 @@ def count_bits(baskets: np.ndarray) -> int:
     return count
 
 
-@lean_kernel
+@lean_subroutine
 def keep_holders(columns: Columns, item: int, baskets: np.ndarray) -> None:
     """Take those that lack `item` out of the bitset `baskets`."""
     bits = columns.bits[columns.starts[item] : columns.ends[item]]

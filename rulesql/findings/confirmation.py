@@ -1,37 +1,64 @@
 """The further tests of a rule that has enough evidence: is there a simpler reason for its excess?"""
 
+from math import log
+
 import numpy as np
 
 from rulesql.findings.bitsets import copy_bits, keep_holders
 from rulesql.findings.customers import customer_z
 from rulesql.findings.evidence import evidence
-from rulesql.findings.expected import Scratch, count_in_scope
+from rulesql.findings.expected import Counts, Scratch, count_in_scope, expected_with_less_room
 from rulesql.findings.levels import Levels
 from rulesql.findings.segment import Segment
-from rulesql.runtime.jit import lean_kernel
+from rulesql.runtime.jit.variants import lean_subroutine
 
 # The share of a rule's excess that each item of its antecedent must add to the others.
-ITEM_SHARE = 0.2
+ITEM_SHARE = 0.25
+# An item takes its own place in a basket, and may bring a companion.
+ROOM_PER_ITEM = 2
+# That is the worst case, so the test of it asks for little.
+ROOM_EVIDENCE = -log(0.01)
 
 
-@lean_kernel
-def is_confirmed(segment: Segment, rule: np.ndarray, excess: float, levels: Levels, scratch: Scratch) -> bool:
-    """Whether the loaded rule, just counted, rests on many customers and needs each of its items."""
-    if levels.z > 0 and customer_z(segment, rule[0], scratch) < levels.z:
+@lean_subroutine
+def is_confirmed(
+    segment: Segment, rule: np.ndarray, counts: Counts, levels: Levels, scratch: Scratch
+) -> bool:
+    """Whether the loaded rule, whose `counts` were just taken, holds up as a whole and needs each item."""
+    consequent, antecedent = rule[0], rule[1:]
+    if not _holds_up(segment, consequent, antecedent, counts, levels, scratch):
         return False
-    if len(rule) == 2:
+    if len(antecedent) == 1:
         return True
-    for tested in range(len(rule) - 1, 0, -1):
+    for tested in range(len(antecedent) - 1, -1, -1):
         copy_bits(scratch.known, scratch.scope)
-        for place in range(1, len(rule)):
+        for place in range(len(antecedent)):
             if place != tested:
-                keep_holders(segment.columns, rule[place], scratch.scope)
-        holders, examples, expected = count_in_scope(segment, rule[0], scratch)
-        if (
-            examples - expected < ITEM_SHARE * excess
-            or evidence(holders, examples, expected) < levels.further
-        ):
+                keep_holders(segment.columns, antecedent[place], scratch.scope)
+        within = count_in_scope(segment, consequent, scratch)
+        if within.examples - within.expected < ITEM_SHARE * (counts.examples - counts.expected):
             return False
-        if levels.z > 0 and customer_z(segment, rule[0], scratch) < levels.z:
+        if evidence(within.holders, within.examples, within.expected) < levels.further:
             return False
+        if not _holds_up(segment, consequent, antecedent[tested : tested + 1], within, levels, scratch):
+            return False
+    return True
+
+
+@lean_subroutine
+def _holds_up(
+    segment: Segment, consequent: int, items: np.ndarray, counts: Counts, levels: Levels, scratch: Scratch
+) -> bool:
+    """Whether the excess that `items` bring is due neither to a few customers nor to a lack of room."""
+    if levels.z > 0 and customer_z(segment, consequent, scratch) < levels.z:
+        return False
+    size_effects = segment.items.size_effect
+    hits_lack_an_item = size_effects[consequent] == (1 if segment.is_apart else -1)
+    room_taken = 0
+    for item in items:
+        if size_effects[item] > 0:
+            room_taken += ROOM_PER_ITEM
+    if hits_lack_an_item and room_taken > 0:
+        expected = expected_with_less_room(segment, room_taken, scratch)
+        return evidence(counts.holders, counts.examples, expected) >= ROOM_EVIDENCE
     return True

@@ -7,14 +7,17 @@ import numpy as np
 from rulesql.findings.bitsets import ONE, lowest_bit, unpack
 from rulesql.findings.expected import Scratch, rates_in_cell
 from rulesql.findings.segment import Segment
-from rulesql.runtime.jit import lean_kernel
+from rulesql.runtime.jit.variants import lean_subroutine
+
+MOST_PER_CUSTOMER = 5.0
 
 
-@lean_kernel
+@lean_subroutine
 def customer_z(segment: Segment, consequent: int, scratch: Scratch) -> float:
     """After `count_in_scope`: `sum(r) / sqrt(sum(r^2))`, where r is the excess of one customer.
 
-    It is at most the root of the number of customers, however many baskets each of them has.
+    It is at most the root of the number of customers, however many baskets each of them has. Each r is held
+    within `MOST_PER_CUSTOMER` of 0, or else one regular would drown what a hundred others agree on.
     """
     residuals, starts = scratch.residuals, segment.cells.starts
     for cell in range(len(starts) - 1):
@@ -34,8 +37,9 @@ def customer_z(segment: Segment, consequent: int, scratch: Scratch) -> float:
         while holders:
             customer = segment.customers[64 * word + lowest_bit(holders)]
             holders &= holders - ONE
-            total += residuals[customer]
-            squares += residuals[customer] ** 2
+            residual = min(max(residuals[customer], -MOST_PER_CUSTOMER), MOST_PER_CUSTOMER)
+            total += residual
+            squares += residual**2
             residuals[customer] = 0.0
     return total / sqrt(squares) if squares > 0 else 0.0
 

@@ -44,7 +44,7 @@ class Scratch(NamedTuple):
     @classmethod
     def of(cls, segment: Segment) -> "Scratch":
         known, hits, holders, scope = np.empty((4, segment.n_words), np.uint64)
-        tallies = np.empty((segment.cells.groups.max() + 1, 3), np.int64)
+        tallies = np.empty((len(segment.cells.group_sizes), 3), np.int64)
         residuals = np.zeros(segment.customers.max(initial=0) + 1)
         return cls(known, hits, holders, scope, tallies, residuals)
 
@@ -116,6 +116,23 @@ def count_in_scope(segment: Segment, consequent: int, scratch: Scratch) -> Count
         if tallies[group, _HOLDERS] > 0:
             expected += tallies[group, _HOLDERS] * tallies[group, _HITS] / tallies[group, _BASKETS]
     return Counts(all_holders, all_examples, expected)
+
+
+@step
+def expected_with_less_room(segment: Segment, room_taken: int, scratch: Scratch) -> float:
+    """After `count_in_scope`, where hits lack an item: the examples expected, if only room for others counts.
+
+    Among baskets of 4 items, those with milk have room for 3 others. They hold gin only 3/4 as often, and so
+    tonic too. That does not make milk a substitute for tonic.
+    """
+    tallies = scratch.tallies
+    expected = 0.0
+    for group, size in enumerate(segment.cells.group_sizes):
+        if tallies[group, _HOLDERS] > 0:
+            rate_of_item = 1 - tallies[group, _HITS] / tallies[group, _BASKETS]
+            room = 1 - room_taken / max(size, room_taken)
+            expected += tallies[group, _HOLDERS] * (1 - room * rate_of_item)
+    return expected
 
 
 @step

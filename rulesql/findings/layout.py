@@ -61,7 +61,7 @@ def lay_out(study: Study, index: int, allowance: Allowance) -> Layout:
     items = Items(
         counts=np.concatenate([counts[listed_codes], _count_each(range_bits)]),
         antecedes=roles.antecedes[codes],
-        size_effect=study.size_effect[codes],
+        size_effect=study.size_effect[codes] if holds_size_fixed else np.zeros(len(codes), np.int8),
         known_row=known_row,
         variable=study.variable[codes],
         top_values=top_values(rows, len(codes), study.is_apart),

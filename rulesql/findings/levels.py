@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-# The further tests are corrected for the items that could join a rule, and for no fewer than this.
-_FEWEST_ITEMS = 200
+# The further tests meet only rules that stand out. Their number goes by the items, and is at least this.
+_FEWEST_TESTS = 200
+# Any item can join each true rule, and the longer rule then stands out too. This allows for so many of them.
+_TRUE_RULES = 10
 
 
 class Choices(NamedTuple):
@@ -60,5 +62,6 @@ def make_levels(alpha: float, rules: Sequence[int], n_items: int, has_customers:
     """Share `alpha` evenly among the lengths, and then among the `possible_rules` (Webb's layered levels)."""
     n_lengths = len(rules) - 2
     critical = np.array([log(n_lengths * max(count, 1)) - log(alpha) for count in rules])
-    further = alpha / max(n_items, _FEWEST_ITEMS)
-    return Levels(critical, -log(further), -NormalDist().inv_cdf(further) if has_customers else 0.0)
+    further = -log(alpha / max(_TRUE_RULES * n_items, _FEWEST_TESTS))
+    z = -NormalDist().inv_cdf(alpha / max(n_items, _FEWEST_TESTS)) if has_customers else 0.0
+    return Levels(critical, further, z)

@@ -10,6 +10,7 @@ from rulesql.findings.expected import Scratch, count_in_scope, load_rule
 from rulesql.findings.levels import Levels
 from rulesql.findings.segment import Segment, are_related
 from rulesql.runtime.jit import lean_kernel, step
+from rulesql.runtime.jit.variants import lean_subroutine
 
 # The share of a rule's excess that must remain when an earlier finding is held fixed.
 OWN_SHARE = 0.5
@@ -71,7 +72,7 @@ def may_join(segment: Segment, listed: Listed, rule: np.ndarray, item: int) -> b
     return True
 
 
-@lean_kernel
+@lean_subroutine
 def is_explained(
     segment: Segment, listed: Listed, rule: np.ndarray, excess: float, levels: Levels, scratch: Scratch
 ) -> bool:

@@ -14,7 +14,8 @@ from rulesql.findings.bitsets import ONE, copy_bits, count_bits, item_overlap, k
 from rulesql.findings.expected import Scratch, count_in_scope, load_rule, rates_in_cell
 from rulesql.findings.segment import Segment
 from rulesql.findings.worth import value_at
-from rulesql.runtime.jit import int64, lean_kernel, subroutine
+from rulesql.runtime.jit import int64, subroutine
+from rulesql.runtime.jit.variants import lean_subroutine
 
 # Where the excess is below 1, the binomial tail can be lighter than the bound says, but never by this much.
 SLACK = 2.0
@@ -43,7 +44,7 @@ class Projection(NamedTuple):
     values: np.ndarray
 
 
-@lean_kernel
+@lean_subroutine
 def bound_rates(segment: Segment, root: np.ndarray, rates: Rates, scratch: Scratch) -> None:
     """Fill `rates` for the consequent `root[0]`, and leave `root` loaded.
 
@@ -66,7 +67,7 @@ def bound_rates(segment: Segment, root: np.ndarray, rates: Rates, scratch: Scrat
         rates.weights[first:end] = max(-log(hit_rate), _SMALLEST_WEIGHT)
 
 
-@lean_kernel
+@lean_subroutine
 def weigh_by_rows(
     segment: Segment, examples: np.ndarray, rates: Rates, weights: np.ndarray, items: np.ndarray
 ) -> int:
@@ -88,7 +89,7 @@ def weigh_by_rows(
     return int64(n_met)
 
 
-@lean_kernel
+@lean_subroutine
 def weigh_by_columns(
     segment: Segment, examples: np.ndarray, rates: Rates, least: float, weights: np.ndarray, items: np.ndarray
 ) -> int:

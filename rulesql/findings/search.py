@@ -27,7 +27,8 @@ from rulesql.findings.projection import (
 )
 from rulesql.findings.segment import Segment
 from rulesql.findings.worth import mean_value
-from rulesql.runtime.jit import inlined, kernel, lean_kernel, step
+from rulesql.runtime.jit import inlined, kernel, step
+from rulesql.runtime.jit.variants import lean_subroutine
 
 BY_EVIDENCE, BY_EXCESS, BY_VALUE = range(3)
 # The sieves add in another order than the tests do, so they ask for this much less.
@@ -186,7 +187,7 @@ def _demand(segment: Segment, goal: Goal, catch: Catch, consequent: int, length:
     )
 
 
-@lean_kernel
+@lean_subroutine
 def _start_path(
     segment: Segment, listed: Listed, root: np.ndarray, demand: _Demand, path: _Path, scratch: Scratch
 ) -> bool:
@@ -286,7 +287,7 @@ def _extend_path(segment: Segment, path: _Path, length: int) -> bool:
     return count_bits(path.counter_examples[length + 1]) > 0
 
 
-@lean_kernel
+@lean_subroutine
 def _try_each(
     segment: Segment,
     listed: Listed,
@@ -316,15 +317,15 @@ def _try_each(
             _test(segment, listed, goal, path.rule[: length + 1], catch, scratch)
 
 
-@lean_kernel
+@lean_subroutine
 def _test(
     segment: Segment, listed: Listed, goal: Goal, rule: np.ndarray, catch: Catch, scratch: Scratch
 ) -> None:
     """Keep `rule` if it scores within the band and passes every test."""
     load_rule(segment, rule, scratch)
-    holders, examples, expected = count_in_scope(segment, rule[0], scratch)
-    excess = examples - expected
-    score = evidence(holders, examples, expected)
+    counts = count_in_scope(segment, rule[0], scratch)
+    excess = counts.examples - counts.expected
+    score = evidence(counts.holders, counts.examples, counts.expected)
     if score < goal.levels.critical[len(rule)]:
         return
     if goal.ranking == BY_EXCESS:
@@ -333,7 +334,7 @@ def _test(
         score = excess * mean_value(segment, rule[0], scratch)
     if not catch.bar[0] <= score < goal.ceiling:
         return
-    if not is_confirmed(segment, rule, excess, goal.levels, scratch):
+    if not is_confirmed(segment, rule, counts, goal.levels, scratch):
         return
     if not is_explained(segment, listed, rule, excess, goal.levels, scratch):
         _keep(catch, rule, score)

@@ -19,10 +19,12 @@ class Cells(NamedTuple):
     Attributes:
         starts: (n_cells + 1,) The first word of each cell.
         groups: (n_cells, 2) The cell's group, and its group once one item is left out of its baskets' size.
+        group_sizes: (n_groups,) The class of sizes that each group has.
     """
 
     starts: np.ndarray
     groups: np.ndarray
+    group_sizes: np.ndarray
 
 
 class Rows(NamedTuple):

@@ -55,12 +55,8 @@ def arrange(sizes: np.ndarray, strata: np.ndarray) -> Arrangement:
     # Both classes rise with the size, so their sum tells the two of them.
     cell_of_basket, firsts = number_pairs((class_of_size + class_of_smaller)[sizes], strata)
     classes = np.column_stack([class_of_size[sizes[firsts]], class_of_smaller[sizes[firsts]]])
-    groups = number_pairs(classes.ravel(), strata[firsts].repeat(2)).codes.reshape(-1, 2)
-
-    # A fixed order of groups makes each sum over them, to its last digit, the same for any order of rows.
-    order_of_groups = np.empty(groups.max() + 1, np.int64)
-    order_of_groups[groups] = classes * (int(strata.max()) + 1) + strata[firsts, np.newaxis]
-    groups = order_of_groups.argsort().argsort()[groups]
+    n_strata = int(strata.max()) + 1
+    keys, groups = np.unique(classes * n_strata + strata[firsts, np.newaxis], return_inverse=True)
 
     counts = np.bincount(cell_of_basket)
     starts = np.concatenate([[0], ((counts + 63) // 64).cumsum()])
@@ -68,4 +64,4 @@ def arrange(sizes: np.ndarray, strata: np.ndarray) -> Arrangement:
     order = np.argsort(cell_of_basket.astype(np.min_scalar_type(len(counts))), kind="stable")
     positions = np.empty(len(sizes), np.int64)
     positions[order] = np.arange(len(sizes)) + padding_before.repeat(counts)
-    return Arrangement(Cells(starts, groups), positions)
+    return Arrangement(Cells(starts, groups.reshape(-1, 2), keys // n_strata), positions)

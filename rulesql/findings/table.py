@@ -6,7 +6,6 @@ from dataclasses import replace
 import duckdb
 import numpy as np
 import pyarrow as pa
-from pyarrow import compute
 
 from rulesql.findings.cuts import Range, with_items
 from rulesql.findings.facts import Facts
@@ -16,6 +15,7 @@ from rulesql.measures import COUNTS, REGISTRY
 from rulesql.measures.kernels import score
 from rulesql.ruletable.columns import SIDES, check_segment_names
 from rulesql.runtime import arrow
+from rulesql.runtime.connections import plain_connection
 from rulesql.runtime.typed import Typed, to_relation
 
 MEASURES = ("confidence", "lift", "ip3e")
@@ -24,9 +24,12 @@ MEASURES = ("confidence", "lift", "ip3e")
 def findings_table(
     con: duckdb.DuckDBPyConnection, study: Study, rows: list[Facts], names: ItemNames | None
 ) -> duckdb.DuckDBPyRelation:
-    """The result of `discover`, with `rows` in their order."""
+    """The result of `discover`, with the segments in the order of their values."""
     study, rows = _with_intervals(study, rows)
     baskets = study.baskets
+    if baskets.segments:
+        ranks = _ranks([column.values for column in baskets.segments.values()])
+        rows = sorted(rows, key=lambda row: ranks[row.segment])
     items = {
         SIDES[0]: [row.antecedent for row in rows],
         SIDES[1]: [[row.consequent] for row in rows],
@@ -58,6 +61,14 @@ def findings_table(
     indices = np.array([row.segment for row in rows], np.int64)
     segments = {name: _taken(column, indices) for name, column in baskets.segments.items()}
     return to_relation(con, segments | columns)
+
+
+def _ranks(columns: list[pa.Array]) -> np.ndarray:
+    """The place of each row, once the rows of these columns are sorted."""
+    numbers = arrow.from_numpy(np.arange(len(columns[0])))
+    table = pa.Table.from_arrays([*columns, numbers], [*map(str, range(len(columns))), "row"])
+    ordered = plain_connection().from_arrow(table).order("all").to_arrow_table()
+    return arrow.to_numpy(ordered["row"]).argsort()
 
 
 def _numbers(values: np.ndarray) -> Typed:
@@ -107,7 +118,7 @@ def _with_intervals(study: Study, rows: list[Facts]) -> tuple[Study, list[Facts]
     baskets = with_items(
         study.baskets, [each.label for each in intervals], [each.column for each in intervals]
     )
-    ranks = arrow.to_numpy(compute.sort_indices(baskets.vocabulary.values)).argsort()
+    ranks = _ranks([baskets.vocabulary.values])
     return replace(study, baskets=baskets), [
         row._replace(antecedent=sorted(codes, key=ranks.item))
         for row, codes in zip(rows, antecedents, strict=True)
