@@ -1,6 +1,7 @@
 """The items in a row's cells: one, a list, several in one text, or one in each of several slots."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import duckdb
 import numpy as np
@@ -9,7 +10,7 @@ from duckdb import sqltypes
 from duckdb.sqltypes import DuckDBPyType
 from pyarrow import compute
 
-from rulesql.baskets.encoding import Column, chunks_of, evaluate, in_one_piece, in_slices, number_rows, typed
+from rulesql.baskets.encoding import Column, chunks_of, evaluate, in_slices, number_rows, typed
 from rulesql.baskets.rows import READ_LESS, WORKING_BYTES, Rows
 from rulesql.errors import InputError, warn
 from rulesql.ruletable.items import item_type
@@ -20,6 +21,11 @@ from rulesql.runtime.typed import Typed
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 # With more items than this they are ids, which may well differ only in case.
 _MOST_NAMES = 20_000
+# What stands between two commas of a printed list, if it is a quoted text without escapes, or a number.
+_WHOLE_ITEM = r"""^ *\[?(?:'([^'\\]*)'|"([^"\\]*)"|(\d*))\]? *$"""
+
+# Makes a list of items of each text.
+_Splitter: TypeAlias = Callable[[pa.ChunkedArray], pa.ChunkedArray]
 
 
 class Entries(NamedTuple):
@@ -45,30 +51,50 @@ def holds_lists(sql_type: DuckDBPyType) -> bool:
 
 def read_entries(rows: Rows, basket_of_row: np.ndarray, split: str | None) -> Entries:
     """The items of all the `item` columns."""
-    names = rows.layout.item
-    parts = [_cells(rows, name, basket_of_row, split) for name in names]
+    if split is None:
+        entries = _entries(rows, basket_of_row, None)
+        return _tidied(rows, entries, entries.vocabulary.values) if len(rows.layout.item) > 1 else entries
+    separator = _SEPARATORS.get(split, split)
+    entries = _entries(rows, basket_of_row, lambda texts: _split(rows.con, texts, separator))
+    pieces = entries.vocabulary.values
+    if separator.strip() != "," or entries.vocabulary.sql_type != "VARCHAR" or not _opens_a_list(pieces):
+        return _tidied(rows, entries, pieces)
+    # Most printed lists need only their distinct pieces unwrapped, which is much quicker than parsing each.
+    if not compute.match_substring_regex(pieces, _WHOLE_ITEM).false_count:
+        return _tidied(rows, entries, compute.replace_substring_regex(pieces, _WHOLE_ITEM, r"\1\2\3"))
+    entries = _entries(rows, basket_of_row, lambda texts: evaluate(fill("printed_list"), texts))
+    return _tidied(rows, entries, entries.vocabulary.values)
+
+
+def _entries(rows: Rows, basket_of_row: np.ndarray, splitter: _Splitter | None) -> Entries:
+    parts = [_cells(rows, name, basket_of_row, splitter) for name in rows.layout.item]
     cells = parts[0] if len(parts) == 1 else _joined(parts)
     items, first_items = number_rows(rows.con, [cells.values])
-    vocabulary = typed(cells.values, first_items, cells.sql_type)
     codes = np.arange(len(first_items), dtype=np.int32)
-    if vocabulary.sql_type == "VARCHAR" and (split is not None or len(names) > 1):
-        trimmed = in_one_piece(_trimmed(vocabulary.values))
-        codes, first_items = number_rows(rows.con, [trimmed])
-        vocabulary = Typed(arrow.take(trimmed, first_items), "VARCHAR")
-    return Entries(cells.baskets, items, codes, vocabulary)
+    return Entries(cells.baskets, items, codes, typed(cells.values, first_items, cells.sql_type))
 
 
-def _cells(rows: Rows, name: str, basket_of_row: np.ndarray, split: str | None) -> _Cells:
+def _tidied(rows: Rows, entries: Entries, names: pa.Array) -> Entries:
+    """Give the items `names`, without the spaces around them. An empty name is no item."""
+    if entries.vocabulary.sql_type != "VARCHAR":
+        return entries
+    names = compute.utf8_trim_whitespace(names)
+    is_filled = compute.binary_length(names).cast(pa.bool_())
+    names = compute.if_else(is_filled, names, pa.nulls(len(names), names.type))
+    codes, first_items = number_rows(rows.con, [names])
+    return entries._replace(codes=codes, vocabulary=Typed(arrow.take(names, first_items), "VARCHAR"))
+
+
+def _cells(rows: Rows, name: str, basket_of_row: np.ndarray, splitter: _Splitter | None) -> _Cells:
     column = rows.table[name]
     sql_type = rows.types[name]
     if holds_lists(sql_type):
         return _flattened(rows, column, basket_of_row, item_type(sql_type))
-    if split is not None:
+    if splitter is not None:
         if pa.types.is_nested(column.type):
             raise InputError(f"split divides text, but {name} holds {sql_type}")
         rows.limits.require(3 * column.nbytes, READ_LESS)
-        lists = _split(rows.con, _as_text(column), _SEPARATORS.get(split, split))
-        return _flattened(rows, lists, basket_of_row, sqltypes.VARCHAR)
+        return _flattened(rows, splitter(_as_text(column)), basket_of_row, sqltypes.VARCHAR)
     if len(rows.layout.item) > 1:
         if pa.types.is_floating(column.type):  # pandas pads a slot of numbers with NaN
             column = evaluate("if(isnan(value), null, value)", column)
@@ -87,14 +113,12 @@ def _flattened(
 
 
 def _split(con: duckdb.DuckDBPyConnection, texts: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:
-    if separator.strip() == "," and _has_printed_lists(texts):
-        return evaluate(fill("printed_list"), texts)
     parts = in_slices(con, lambda part: compute.split_pattern(part, separator), texts)
     return pa.chunked_array([chunk for part in parts for chunk in chunks_of(part)], pa.list_(texts.type))
 
 
-def _has_printed_lists(texts: pa.ChunkedArray) -> bool:
-    return any(compute.any(compute.starts_with(texts, bracket)).as_py() for bracket in "[({")
+def _opens_a_list(pieces: pa.Array) -> bool:
+    return compute.match_substring_regex(pieces, r"^[\[({]").true_count > 0
 
 
 def _as_text(column: Column) -> Column:
@@ -129,13 +153,6 @@ def _holds_whole_numbers(column: Column) -> bool:
     except pa.ArrowInvalid:
         return False
     return True
-
-
-def _trimmed(texts: pa.Array) -> pa.Array:
-    """Each text without the spaces around it, or NULL if nothing is left."""
-    texts = compute.utf8_trim_whitespace(texts)
-    is_filled = compute.binary_length(texts).cast(pa.bool_())
-    return compute.if_else(is_filled, texts, pa.nulls(len(texts), texts.type))
 
 
 def warn_of_spellings(vocabulary: Typed, *, with_case: bool) -> None:

@@ -53,8 +53,11 @@ class Answers:
 
     def rows_with(self, wanted: Collection[str]) -> np.ndarray:
         """The rows whose answer, once folded, is one of `wanted`."""
-        is_wanted = np.array([words.folded(value) in wanted for value in self.values], bool)
-        return self.rows if is_wanted.all() else self.rows.compress(is_wanted.take(self.codes))
+        is_wanted = np.zeros(len(self.codes), bool)
+        for code, value in enumerate(self.values):
+            if words.folded(value) in wanted:
+                is_wanted |= self.codes == code
+        return self.rows.compress(is_wanted) if self.n_blank else rows_where(is_wanted)
 
 
 @dataclass(frozen=True)

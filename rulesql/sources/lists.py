@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from numbers import Integral
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +25,7 @@ class SparseMatrix(Protocol):
     def tocsr(self) -> "csr_array": ...
 
 
-def is_collection(cell: object) -> bool:
+def is_collection(cell: object) -> TypeGuard[Collection[object]]:
     """Whether a cell holds several items: a list, a tuple, a set, an array and so on."""
     return isinstance(cell, Collection) and not isinstance(cell, str | bytes | bytearray | Mapping)
 
@@ -40,8 +40,10 @@ def as_lists(cells: list[object] | np.ndarray) -> pa.Array:
     """
     if not set(map(type, cells)) <= {list, tuple, set}:
         cells = [_as_list(cell) for cell in cells]
+    # Where there is text, all items become text. Saying so spares Arrow a pass to find the type.
+    has_text = any(isinstance(item, str) for cell in cells[:_SAMPLE] if is_collection(cell) for item in cell)
     try:
-        return pa.array(cells, from_pandas=True)
+        return pa.array(cells, pa.list_(pa.string()) if has_text else None, from_pandas=True)
     except (pa.ArrowException, OverflowError):
         texts = [None if cell is None else list(map(_as_text, cell)) for cell in map(_as_list, cells)]
         return pa.array(texts, pa.list_(pa.string()))

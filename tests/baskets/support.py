@@ -2,6 +2,7 @@
 
 import json
 import random
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -33,8 +34,12 @@ def long_frame(baskets):
     return pd.DataFrame(lines, columns=["order", "product"])
 
 
+def padded(baskets):
+    return pd.DataFrame(list(zip(*zip_longest(*baskets), strict=True)))
+
+
 def _slots(baskets):
-    frame = pd.DataFrame(baskets).rename(columns=lambda slot: f"Item{slot + 1}")
+    frame = padded(baskets).rename(columns=lambda slot: f"Item{slot + 1}")
     return frame, {"item": list(frame.columns)}
 
 
@@ -64,7 +69,7 @@ TABLES = {
     "printed gaps": _cells(lambda basket: repr([None, *basket, np.nan, np.nan])),
     "json": _cells(json.dumps),
     "slots": _slots,
-    "headerless": lambda baskets: (pd.DataFrame(baskets), {"item": "*"}),
+    "headerless": lambda baskets: (padded(baskets), {"item": "*"}),
     "ticks": _wide("x", None),
     "ticks and queries": _wide("t", "?"),
     "ticks and blanks": _wide("Y", " "),
@@ -82,7 +87,7 @@ OBJECTS = {
     "generator": lambda baskets: ((iter(basket) for basket in baskets), {}),
     "frozensets": lambda baskets: (tuple(map(frozenset, baskets)), {}),
     "texts": lambda baskets: (["|".join(basket) for basket in baskets], {"split": "|"}),
-    "padded array": lambda baskets: (pd.DataFrame(baskets).to_numpy(), {}),
+    "padded array": lambda baskets: (padded(baskets).to_numpy(), {}),
     "series": lambda baskets: (pd.Series(baskets), {}),
     "series of arrays": lambda baskets: (long_frame(baskets).groupby("order")["product"].unique(), {}),
     "polars series": lambda baskets: (pl.Series(baskets), {}),

@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 import rulesql
-from tests.baskets.support import ITEMS, OBJECTS, TABLES, draw_baskets, long_frame
+from tests.baskets.support import ITEMS, OBJECTS, TABLES, draw_baskets, long_frame, padded
 from tests.mining import naive
 from tests.mining.naive import counts_of
 
@@ -55,7 +55,7 @@ def test_a_stored_zero_is_no_item_and_the_matrix_is_untouched(con):
 
 
 def test_slots_of_numbers_that_pandas_padded(con):
-    frame = pd.DataFrame([[1, 2, 3], [2, 1], [1]]).assign(empty=None)
+    frame = padded([[1, 2, 3], [2, 1], [1]]).assign(empty=None)
     assert counts_of(rulesql.mine(frame, con=con, item="*", min_count=1)) == naive.mine(
         [{1, 2, 3}, {1, 2}, {1}]
     )
