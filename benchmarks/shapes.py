@@ -90,7 +90,9 @@ def compare(name, long_table, source, shape, reshape):
     floor = best_time(lambda: mine(long_table, **LONG), repeat=5)
     ours = best_time(lambda: mine(source, **shape), repeat=5)
     peer = best_time(lambda: mine(reshape(source), **LONG), repeat=2)
-    print_row(name, ours, floor, verdict(ours / floor, at_most=AT_MOST), peer, verdict(peer / ours, at_least=1))
+    print_row(
+        name, ours, floor, verdict(ours / floor, at_most=AT_MOST), peer, verdict(peer / ours, at_least=1)
+    )
 
 
 def main():
@@ -99,7 +101,9 @@ def main():
     held = rng.random((ROWS // MEAN_SIZE, ITEMS)) < popularity * MEAN_SIZE / popularity.sum()
     held = held[held.any(axis=1)]
     long_table = melted(pd.DataFrame(held, columns=NAMES.tolist()))
-    print_header("Shape", "rulesql, s", "Long table, s", f"Ratio (at most {AT_MOST})", "With pandas, s", "Times faster")
+    print_header(
+        "Shape", "rulesql, s", "Long table, s", f"Ratio (at most {AT_MOST})", "With pandas, s", "Times faster"
+    )
     for name, (make, shape, reshape) in shapes(held).items():
         if name in sys.argv[1:] or len(sys.argv) == 1:
             compare(name, long_table, make(), shape, reshape)

@@ -3,6 +3,7 @@
 An error rests on evidence that a table of the shape named would hardly give, and each has a way out.
 """
 
+import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping
 
@@ -42,7 +43,7 @@ def call_of(layout: Layout, shape: Shape) -> Call:
     return call
 
 
-def no_shape_named(relation: duckdb.DuckDBPyRelation, shape: Shape) -> ShapeError:
+def no_shape_named(relation: duckdb.DuckDBPyRelation, shape: Shape) -> InputError:
     """The error for a call without `item` or `columns`."""
     table = fetch(relation.limit(evidence.SAMPLE_ROWS))
     basket = [str(name) for name in as_list(shape.basket)]
@@ -56,6 +57,8 @@ def no_shape_named(relation: duckdb.DuckDBPyRelation, shape: Shape) -> ShapeErro
     for name in names:
         if pa.types.is_list(table[name].type) or pa.types.is_fixed_size_list(table[name].type):
             return ShapeError(f"{cause}. It has a list in each row", [keyed | {"item": name}])
+    if error := _header_is_a_basket(table, names):
+        return error
     if slots := evidence.find_slots(table, names):
         return ShapeError(
             f"{cause}. It has an item in each of several slots", [keyed | _slots(slots, names, keyed)]
@@ -67,7 +70,7 @@ def no_shape_named(relation: duckdb.DuckDBPyRelation, shape: Shape) -> ShapeErro
         cells = evidence.filled(sample[name])
         separator = shape.split or evidence.proven_separator(cells)
         if separator is None and long_call is None and len(texts) == 1:
-            separator = evidence.likely_separator(cells)
+            separator = evidence.likely_separator(cells) or (" " if len(names) == 1 else None)
         if separator is not None and any(separator in cell for cell in cells):
             call = keyed | {"item": name, "split": separator}
             return ShapeError(f"{cause}. It has several items in a cell", [call])
@@ -77,6 +80,28 @@ def no_shape_named(relation: duckdb.DuckDBPyRelation, shape: Shape) -> ShapeErro
         return ShapeError(f"{cause}. It seems to have a row for each basket", [wide_call])
     cause = f"{cause}. It seems to have a row for each item, but may have one for each basket"
     return ShapeError(cause, [long_call, {"columns": EVERY_COLUMN}])
+
+
+def _header_is_a_basket(table: pa.Table, names: list[str]) -> InputError | None:
+    """The error for a file of lines that was read as a table, which no shape can put right."""
+    if len(names) == 1:
+        cells = evidence.filled(evidence.sample_of(table, names).get(names[0], []))
+        separator = evidence.likely_separator(names) or " "
+        header = names[0].split(separator)
+        items = {piece for cell in cells for piece in cell.split(separator)}
+        delimiter = "space" if separator == " " else separator
+    else:
+        header = evidence.find_slots(table, names)
+        items = {cell for cells in evidence.sample_of(table, header).values() for cell in cells if cell}
+        delimiter = None
+    if len(header) < 2 or len(items.intersection(header)) <= len(header) / 2:
+        return None
+    flags = "--lines" if delimiter is None else f"--lines --delimiter {shlex.quote(delimiter)}"
+    arguments = "path" if delimiter is None else f"path, delimiter={delimiter!r}"
+    return InputError(
+        f"the header ({listed(header[:3])}) is a basket like the rows below it; "
+        f"read the file with {flags}, or in Python with rulesql.read_baskets({arguments})"
+    )
 
 
 def _row_id(table: pa.Table, names: list[str]) -> Call:
@@ -216,7 +241,10 @@ def check_wide(rows: Rows, shape: Shape, columns: list[WideColumn], flags: Mappi
     call = call_of(layout, shape)
     names = [column.name for column in columns]
     keyed: Call = {"basket": call["basket"]} if layout.basket else {}
-    if slots := evidence.find_slots(rows.table, names):
+    slots = evidence.find_slots(rows.table, names)
+    if (slots or len(layout.columns) == 1) and (error := _header_is_a_basket(rows.table, names)):
+        raise error
+    if slots:
         others = [name for name in rows.table.column_names if name not in layout.basket + layout.by]
         keyed = keyed or _row_id(rows.table, others)
         as_answers_call = call | {"categorical": slots if len(slots) <= _MOST_SLOTS_LISTED else EVERY_COLUMN}

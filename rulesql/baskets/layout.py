@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rulesql.baskets.shape_error import Call, one_or_list
-from rulesql.errors import InputError, note
+from rulesql.errors import InputError, LimitError, note
 from rulesql.options.checks import Names, as_list
 from rulesql.options.shape import EVERY_COLUMN, Shape
 from rulesql.ruletable.columns import check_segment_names
 from rulesql.sources.columns import find_name, is_index_column, matching_names
+
+MAX_COLUMNS = 50_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,12 @@ class Layout:
             raise InputError(f"{option}: none is left once the index, basket and by columns are set aside")
         if both := [name for name in chosen if name in basket]:
             raise InputError(f"basket and item both name {both[0]}, which leaves one item in each basket")
+        if len(chosen) > MAX_COLUMNS:
+            raise LimitError(
+                f"{len(chosen):,} columns are past the limit of {MAX_COLUMNS:,}; use a long table"
+            )
+        if value is not None and not (option == "item" and basket):
+            raise InputError("value needs a row for each item, so name basket and item")
         return cls(
             basket=basket,
             by=by,

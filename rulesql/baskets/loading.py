@@ -17,14 +17,12 @@ from rulesql.baskets.model import Baskets
 from rulesql.baskets.negation import with_negations
 from rulesql.baskets.rows import READ_LESS, Rows, read_rows
 from rulesql.baskets.wide import read_wide
-from rulesql.errors import InputError, LimitError, counted, note
+from rulesql.errors import InputError, counted, note
 from rulesql.options.checks import as_list
 from rulesql.options.shape import EVERY_COLUMN, Shape
-from rulesql.runtime.limits import within_memory
-from rulesql.sources import File, Source, open_source
-from rulesql.sources.frames import as_table_of_baskets, category_columns, plain_table
-
-MAX_COLUMNS = 50_000
+from rulesql.runtime.limits import allowance, within_memory
+from rulesql.sources import File, Source, open_source, warn_of_baskets_in_several_files
+from rulesql.sources.frames import as_table_of_baskets, category_columns, is_frame, plain_table
 
 
 def load_baskets(
@@ -66,9 +64,10 @@ def load_baskets(
         else:
             baskets = read_wide(rows, shape, known_items, category_columns(source), unbinned)
         _describe(baskets)
-        if shape.negate is True:
-            baskets = with_negations(baskets, np.ones(baskets.n_items, bool), rows.limits)
-        elif shape.negate is not False and shape.negate is not None:
+        if isinstance(shape.negate, bool | np.bool_ | None):
+            if shape.negate:
+                baskets = with_negations(baskets, np.ones(baskets.n_items, bool), rows.limits)
+        else:
             negated = item_mask(rows.con, baskets.vocabulary, shape.negate, "negate")
             baskets = with_negations(baskets, negated, rows.limits)
     return rows.con, baskets
@@ -96,36 +95,60 @@ def _read(
     attributes: Sequence[str],
     value: str | None,
 ) -> Rows:
-    needed = None
-    if shape.item is not None and shape.named_columns is not None:
-        needed = [*shape.named_columns, *attributes, *as_list(value)]
+    needed = _needed_columns(source, shape, [*attributes, *as_list(value)])
     codes = _code_columns(shape)
     in_memory = None if shape.filter is not None else plain_table(source, needed, [*codes, *attributes])
-    con, relation = open_source(source if in_memory is None else in_memory, con, codes=codes, columns=needed)
-
+    # A relation is read on its own connection, since a copy for `con` would know no limit.
+    reader = None if isinstance(source, duckdb.DuckDBPyRelation) else con
+    opened = source if in_memory is None else in_memory
+    reader, relation = open_source(opened, reader, codes=codes, columns=needed)
+    con = con or reader
+    types = dict(zip(relation.columns, relation.types, strict=True))
     if not as_list(shape.item) and not as_list(shape.columns):
-        others = [
-            name for name in relation.columns if name not in names_in(shape.basket) + names_in(shape.by)
-        ]
-        if len(others) != 1 or not (
-            holds_lists(relation.types[relation.columns.index(others[0])]) or shape.split
-        ):
-            raise advice.no_shape_named(relation, shape)
-        shape = replace(shape, item=others[0], columns=None)
+        shape = replace(shape, item=_only_column_of_baskets(relation, shape), columns=None)
     layout = Layout.of(relation.columns, shape, attributes, value)
-    if len(layout.columns) > MAX_COLUMNS:
-        raise LimitError(
-            f"{len(layout.columns):,} columns are past the limit of {MAX_COLUMNS:,}; use a long table"
-        )
-    if value is not None and not (layout.item and layout.basket):
-        raise InputError("value needs a row for each item, so name basket and item")
-    if len(layout.item) == 1 and not layout.basket and shape.split is None:
-        item_type = relation.types[relation.columns.index(layout.item[0])]
-        if not holds_lists(item_type):
-            # The advice draws on the columns that were left unread.
-            whole = relation if needed is None else open_source(source, con)[1]
-            raise advice.item_without_basket(whole, layout.item[0], item_type)
-    return read_rows(con, relation, layout, shape.filter, in_memory)
+
+    if len(layout.item) == 1 and not (layout.basket or shape.split or holds_lists(types[layout.item[0]])):
+        whole = open_source(source, con)[1] if is_frame(source) else relation
+        raise advice.item_without_basket(whole, layout.item[0], types[layout.item[0]])
+    if EVERY_COLUMN in codes and _is_regular_file(source):
+        codes += layout.item + layout.columns
+        if any(types[name].id in ("double", "boolean") for name in layout.item + layout.columns):
+            relation = open_source(source, con, codes=codes)[1]  # only now are the codes known by name
+    if layout.basket:
+        warn_of_baskets_in_several_files(relation, layout.basket + layout.by)
+    if shape.filter is not None and layout.item:
+        in_memory = plain_table(source, layout.needed, layout.needed)
+        if in_memory is not None and set(in_memory.column_names) != set(layout.needed):
+            in_memory = None
+    elif in_memory is not None:
+        in_memory = in_memory.rename_columns(relation.columns)
+    return replace(read_rows(reader, allowance(con), relation, layout, shape.filter, in_memory), con=con)
+
+
+def _needed_columns(source: Source, shape: Shape, others: list[str]) -> list[str] | None:
+    """The only columns to open, or None for all. Advice on a wrong call draws on all."""
+    if shape.item is None or shape.named_columns is None:
+        return None
+    if not (as_list(shape.basket) or shape.split or is_frame(source)):
+        return None
+    return shape.named_columns + others
+
+
+def _only_column_of_baskets(relation: duckdb.DuckDBPyRelation, shape: Shape) -> str:
+    """The `item` of a table that can be read in no other way."""
+    taken = names_in(shape.basket) + names_in(shape.by)
+    types = dict(zip(relation.columns, relation.types, strict=True))
+    others = [name for name in relation.columns if name not in taken]
+    if len(others) == 1 and (holds_lists(types[others[0]]) or shape.split):
+        return others[0]
+    raise advice.no_shape_named(relation, shape)
+
+
+def _is_regular_file(source: Source) -> bool:
+    """Whether the source is a file that can be read twice, as a pipe cannot."""
+    path = source.path if isinstance(source, File) else source
+    return isinstance(path, str | os.PathLike) and os.path.isfile(path)
 
 
 def _code_columns(shape: Shape) -> list[str]:

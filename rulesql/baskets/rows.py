@@ -1,10 +1,12 @@
 """The columns that a layout needs, read from the source in one scan and within the memory allowed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import duckdb
 import numpy as np
 import pyarrow as pa
+from duckdb import sqltypes
 from duckdb.sqltypes import DuckDBPyType
 
 from rulesql.baskets.encoding import number_rows, typed
@@ -12,9 +14,9 @@ from rulesql.baskets.layout import Layout
 from rulesql.errors import InputError, first_line, warn
 from rulesql.runtime import arrow
 from rulesql.runtime.interrupts import interruptible
-from rulesql.runtime.limits import Allowance, allowance
+from rulesql.runtime.limits import Allowance
 from rulesql.runtime.sqltext import identifier
-from rulesql.runtime.typed import Typed, carrier_type, in_plain_layout
+from rulesql.runtime.typed import Typed, carrier_type, fetch, in_plain_layout, parts_of
 
 READ_LESS = "read fewer rows with filter, or use pair_rules or warehouse.mine, which spill to disk"
 # What it takes to number a row's basket and item, and to group the rows.
@@ -65,45 +67,79 @@ class Rows:
 
 def read_rows(
     con: duckdb.DuckDBPyConnection,
+    limits: Allowance,
     relation: duckdb.DuckDBPyRelation,
     layout: Layout,
     condition: str | None,
     in_memory: pa.Table | None,
 ) -> Rows:
-    """Read the rows that meet `condition`. `in_memory` is the relation's own table, if it is at hand."""
-    limits = allowance(con)
+    """Read the rows that meet `condition`. `in_memory` holds the relation's needed columns, if at hand."""
     all_types = dict(zip(relation.columns, relation.types, strict=True))
     types = {name: all_types[name] for name in layout.needed}
-    if in_memory is not None:
-        limits.require(WORKING_BYTES * in_memory.num_rows, READ_LESS)
-        return Rows(con, limits, layout, in_memory.rename_columns(relation.columns), types)
-
-    expressions = [_carried(name, sql_type) for name, sql_type in types.items()]
-    # A basket without an id is known by its row number, which a filter or a parallel scan would change.
-    position = None
-    if not layout.basket and (condition is not None or not _keeps_order(con)):
-        position = _unused_name(relation.columns)
-        relation = relation.select(f"*, system.main.row_number() over () as {position}")
-        expressions.append(position)
+    for name, sql_type in types.items():
+        if _has_variant(sql_type):
+            raise InputError(f"{name} holds {sql_type}, whose values have no one type; cast it to varchar")
+    positions = None
     try:
-        if condition is not None:
-            relation = relation.filter(condition)
-        if expressions != list(map(identifier, relation.columns)):  # DuckDB would bind the source again
-            relation = relation.select(", ".join(expressions))
-        table = _fetch_within(con, relation, limits)
+        if in_memory is not None and (condition is None or (layout.basket and _keeps_order(con))):
+            limits.require(WORKING_BYTES * in_memory.num_rows, READ_LESS)
+            table = in_memory if condition is None else in_memory.filter(_meets(con, relation, condition))
+        elif layout.basket or (condition is None and _keeps_order(con)):
+            table = _fetch_within(con, _selected(relation, types, condition), limits)
+        else:
+            table, positions = _fetch_in_order(con, relation, types, condition, limits)
     except (duckdb.ProgrammingError, duckdb.DataError, OSError) as error:
+        # Once the first batch is out, each of DuckDB's errors arrives through Arrow as an OSError.
+        if str(error).startswith("Out of Memory"):
+            raise MemoryError from error
         subject = "cannot read the source" if condition is None else f"filter {condition!r}"
         raise InputError(f"{subject}: {first_line(error)}") from error
     if condition is not None and not table.num_rows:
         warn(f"filter {condition!r} leaves no row of the source")
-    rows = Rows(con, limits, layout, table, types)
-    if position is not None:
-        numbers = arrow.to_numpy(table[position], np.int64) - 1
-        order = np.argsort(numbers, kind="stable")
-        rows.table = table.take(arrow.from_numpy(order))
-        if condition is not None:
-            rows.positions = arrow.from_numpy(numbers[order])
-    return rows
+    return Rows(con, limits, layout, table, types, None if condition is None else positions)
+
+
+def _has_variant(sql_type: DuckDBPyType) -> bool:
+    return sql_type.id == "variant" or any(map(_has_variant, parts_of(sql_type).values()))
+
+
+def _meets(
+    con: duckdb.DuckDBPyConnection, relation: duckdb.DuckDBPyRelation, condition: str
+) -> pa.ChunkedArray:
+    """Whether each row meets the condition."""
+    relation.filter(condition)  # refuses what is no condition, such as an aggregate
+    with interruptible(con):
+        return fetch(relation.select(f"(\n{condition}\n)::boolean")).column(0)
+
+
+def _selected(
+    relation: duckdb.DuckDBPyRelation, types: Mapping[str, DuckDBPyType], condition: str | None
+) -> duckdb.DuckDBPyRelation:
+    if condition is not None:
+        relation = relation.filter(condition)
+    expressions = [_carried(name, sql_type) for name, sql_type in types.items()]
+    if expressions == list(map(identifier, relation.columns)):
+        return relation  # a projection would make DuckDB bind the source again
+    return relation.select(", ".join(expressions))
+
+
+def _fetch_in_order(
+    con: duckdb.DuckDBPyConnection,
+    relation: duckdb.DuckDBPyRelation,
+    types: Mapping[str, DuckDBPyType],
+    condition: str | None,
+    limits: Allowance,
+) -> tuple[pa.Table, pa.Array]:
+    """The rows in the source's order, and their numbers in it.
+
+    A basket without an id is known by that number, which a filter or a parallel scan would change.
+    """
+    position = _unused_name(relation.columns)
+    numbered = relation.select(f"*, system.main.row_number() over () as {position}")
+    table = _fetch_within(con, _selected(numbered, {**types, position: sqltypes.BIGINT}, condition), limits)
+    numbers = arrow.to_numpy(table[position], np.int64) - 1
+    order = np.argsort(numbers, kind="stable")
+    return table.drop_columns(position).take(arrow.from_numpy(order)), arrow.from_numpy(numbers[order])
 
 
 def _carried(name: str, sql_type: DuckDBPyType) -> str:

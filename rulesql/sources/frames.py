@@ -50,6 +50,11 @@ def _is_pandas_series(source: object) -> "TypeGuard[pd.Series]":
     return _is_a(source, "pandas", "Series")
 
 
+def is_frame(source: object) -> bool:
+    """Whether the source is a pandas or an Arrow table, which costs nothing to open again."""
+    return isinstance(source, pa.Table) or _is_pandas_frame(source)
+
+
 def frame_relation(
     con: duckdb.DuckDBPyConnection, frame: object, columns: Sequence[str] | None, codes: Sequence[str]
 ) -> duckdb.DuckDBPyRelation:
@@ -89,7 +94,8 @@ def plain_table(source: object, columns: Sequence[str] | None, codes: Sequence[s
     has_plain_codes = set(codes) <= set(names)
     arrays = []
     for name, (_, column) in zip(names, frame.items(), strict=True):
-        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        # A sparse column is made dense on its own, and as flags then takes a bit for each row.
+        if isinstance(column.dtype, np.dtype | pd.SparseDtype) and column.dtype.kind in "biuf":
             arrays.append(pa.array(column.to_numpy(), from_pandas=name in codes or not has_plain_codes))
         elif isinstance(column.dtype, pd.StringDtype):
             arrays.append(pa.array(column))
@@ -141,7 +147,7 @@ def as_table_of_baskets(source: object, *, is_matrix: bool) -> pa.Table | None:
             "an array of numbers may hold quantities or items; "
             "pass quantities=True for a column for each item, or source.tolist() for rows of items"
         )
-    is_table = hasattr(source, "__arrow_c_stream__") or isinstance(source, duckdb.DuckDBPyRelation)
+    is_table = hasattr(source, "__arrow_c_stream__") or hasattr(type(source), "columns")
     if isinstance(source, Iterable) and not is_table and not isinstance(source, str | bytes):
         return iterable_table(source)
     return None

@@ -99,6 +99,12 @@ def test_a_comma_within_names_is_no_proof(con):
 @pytest.mark.parametrize(
     ("source", "call", "message"),
     [
+        (frame_of("tea jam/jam figs/tea"), {}, "--lines --delimiter space"),
+        (
+            frame_of("tea,jam,figs/jam,figs,tea/tea,jam,/figs,,"),
+            {"columns": "*"},
+            "is a basket like the rows",
+        ),
         ({"a": ["tea"]}, {}, "pd.Series"),
         ([{"order": 1}], {}, "records"),
         ([(1, "tea"), (1, "jam")], {}, "an id and an item"),

@@ -102,3 +102,18 @@ def test_two_spellings_in_lists_get_a_warning(con, other):
         rulesql.mine(
             pd.DataFrame({"cart": [["tea", other], ["jam", "tea"]]}), con=con, item="cart", min_count=1
         )
+
+
+def test_slots_in_a_file_stay_as_typed(con, tmp_path):
+    (tmp_path / "slots.csv").write_text("a,b\n1.10,1.1\n1.1,x\n")
+    rules = rulesql.mine(tmp_path / "slots.csv", con=con, item="*", min_count=1)
+    assert counts_of(rules) == naive.mine([{"1.10", "1.1"}, {"1.1", "x"}])
+
+
+def test_ids_that_start_again_in_each_file_get_a_warning(con, tmp_path):
+    for day in "ab":
+        (tmp_path / f"{day}.csv").write_text("order,product\n1,tea\n1,jam\n")
+    with pytest.warns(rulesql.DataWarning, match="more than one file"):
+        rulesql.mine(tmp_path / "*.csv", con=con, basket="order", item="product", min_count=1)
+    rules = rulesql.mine(tmp_path / "*.csv", con=con, basket=["filename", "order"], item="product")
+    assert counts_of(rules)[("tea",), ("jam",)] == (2, 2, 2, 2)

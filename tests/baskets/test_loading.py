@@ -32,6 +32,7 @@ VALUES = [
     "{'shelf': x::uhugeint * 5, 'name': 'a'}",
     "(x, 'a')",
     "map {x: 1}",
+    "union_value(a := x)",
     "x % 2 = 0",
     "x::varchar::enum('4', '3', '2', '1', '0')::varchar",
 ]
@@ -112,3 +113,13 @@ def test_values_are_summed_over_repeated_lines(con, negate):
     assert baskets.attributes["customer"].values.to_pylist() == list(orders // 3)
     with pytest.raises(rulesql.InputError, match="v must have one value in each basket"):
         load_baskets(lines, con, shape, attributes=["v"])
+
+
+@pytest.mark.parametrize(
+    ("item", "message"),
+    [("i::variant", "item holds VARIANT"), ("if(i > 1500000, 'x', '1')::int", "cannot read the source: Conv")],
+)
+def test_what_cannot_be_read_is_named(con, item, message):
+    lines = con.sql(f"select i as basket, {item} as item from range(2000000) t(i)")
+    with pytest.raises(rulesql.InputError, match=message):
+        load_baskets(lines, con, Shape(basket="basket", item="item"))
