@@ -259,6 +259,8 @@ def check_wide(rows: Rows, shape: Shape, columns: list[WideColumn], flags: Mappi
             raise ShapeError(cause, [keyed | {"item": names[0], "split": separator}])
     if layout.takes_every_column and not layout.basket:
         _warn_of_a_long_table(rows, names)
+    if shape.missing is None:
+        _warn_of_lone_answers(call, columns)
     _suggest_present(columns)
 
 
@@ -304,6 +306,17 @@ def _warn_of_a_long_table(rows: Rows, names: list[str]) -> None:
     if baskets and items:
         cause = f"each row is read as a basket, though {baskets[0]} repeats as if each row were an item"
         warn(str(ShapeError(cause, [{"basket": baskets[0], "item": items[0]}])))
+
+
+def _warn_of_lone_answers(call: Call, columns: list[WideColumn]) -> None:
+    for column in columns:
+        if isinstance(column, Answers) and len(column.values) == 1 and column.n_blank > column.n_rows / 2:
+            cause = (
+                f"{column.name} holds only {column.values[0]!r}, and its blanks count as unknown, so every "
+                "rule that concludes it has a confidence of 1; they may mean absent"
+            )
+            warn(str(ShapeError(cause, [call | {"missing": "absent"}])))
+            return
 
 
 def _suggest_present(columns: list[WideColumn]) -> None:

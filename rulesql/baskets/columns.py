@@ -201,16 +201,14 @@ def _texts(values: pa.Array) -> list[str]:
 
 
 def _blanks_among(texts: list[str]) -> list[str]:
-    blanks = [text for text in texts if text.strip() in words.BLANKS]
-    others = (words.folded(text) for text in texts if text.strip() not in words.BLANKS)
-    has_placeholder = has_answer = False
-    for word in others:
-        if word in words.PLACEHOLDERS:
-            has_placeholder = True
-        elif word in words.TICKS or word in words.NOES or is_number(word):
-            has_answer = True
-        else:
-            return blanks
-    if has_placeholder and has_answer:
-        blanks += [text for text in texts if words.folded(text) in words.PLACEHOLDERS]
-    return blanks
+    blanks = words.BLANKS
+    if not any(map(_is_a_name, texts)):
+        blanks = blanks | words.PLACEHOLDERS
+    return [text for text in texts if words.folded(text) in blanks]
+
+
+def _is_a_name(text: str) -> bool:
+    """Whether a text is neither a blank, a yes, a no nor a number."""
+    word = words.folded(text)
+    usual = (words.BLANKS, words.PLACEHOLDERS, words.TICKS, words.NOES)
+    return not any(word in each for each in usual) and not is_number(word)

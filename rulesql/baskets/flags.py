@@ -69,7 +69,8 @@ def _ticked(columns: list[WideColumn], known_flags: Collection[str]) -> set[str]
     """The columns that hold a mark or else a blank.
 
     A mark is a usual one such as x, the column's own name, or any text that is all that several columns hold.
-    One that another column sets against other answers, as y is against n, is an answer.
+    One that another column sets against other answers, as y is against n, is an answer, unless it
+    comes too often without them for luck.
     """
     texts = [column for column in columns if isinstance(column, Answers) and column.values]
     mark_of = {}
@@ -91,8 +92,14 @@ def _ticked(columns: list[WideColumn], known_flags: Collection[str]) -> set[str]
         is_usual = mark in words.TICKS or mark == words.folded(column.name)
         if column.name in known_flags:
             is_tick = is_usual or (mark not in answers and list(mark_of.values()).count(mark) > 1)
+        elif mark in answers:
+            is_tick = (
+                is_usual
+                and len(column.rows) >= _LEAST_YESES_OF_A_PIVOT
+                and column.n_blank >= column.n_rows / 4
+            )
         else:
-            is_tick = mark not in answers and beside_blanks[mark] >= (1 if is_usual else 2)
+            is_tick = beside_blanks[mark] >= (1 if is_usual else 2)
         if is_tick:
             ticked.add(column.name)
     return ticked

@@ -70,7 +70,9 @@ def _codes_named(vocabulary: Typed, names: list[object]) -> list[list[int]]:
     given = numbered_values(con, arrow.from_texts([str(name) for name in names])).set_alias("given")
     known = numbered_values(con, values).set_alias("known")
     condition = f"known.value::{sql_type} = try_cast(given.value as {sql_type})"
-    if pa.types.is_integer(values.type) or sql_type.endswith("HUGEINT") or pa.types.is_decimal(values.type):
+    if pa.types.is_union(values.type):  # text has no cast to a union without a member of text
+        condition = "known.value::varchar = given.value"
+    elif pa.types.is_integer(values.type) or sql_type.endswith("HUGEINT") or pa.types.is_decimal(values.type):
         # The cast rounds, and 1.4 is not the item 1.
         rounding = "abs(known.value::double - try_cast(given.value as double))"
         condition += f" and {rounding} <= 1e-15 * abs(known.value::double)"

@@ -117,9 +117,26 @@ def test_values_are_summed_over_repeated_lines(con, negate):
 
 @pytest.mark.parametrize(
     ("item", "message"),
-    [("i::variant", "item holds VARIANT"), ("if(i > 1500000, 'x', '1')::int", "cannot read the source: Conv")],
+    [
+        ("i::variant", "item holds VARIANT"),
+        ("if(i > 1500000, 'x', '1')::int", "cannot read the source: Conv"),
+    ],
 )
 def test_what_cannot_be_read_is_named(con, item, message):
     lines = con.sql(f"select i as basket, {item} as item from range(2000000) t(i)")
     with pytest.raises(rulesql.InputError, match=message):
         load_baskets(lines, con, Shape(basket="basket", item="item"))
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "counts"),
+    [
+        ("BreadBasket_DMS.csv", {"basket": "Transaction", "item": "Item"}, (9531, 95)),
+        ("Cosmetics.csv", {"columns": "*", "present": "Yes"}, (1000, 14)),
+        ("basket_analysis.csv", {"columns": "*"}, (999, 16)),
+        ("retail_dataset.csv", {"basket": "Transaction Number", "item": "*"}, (315, 9)),
+    ],
+)
+def test_public_files(con, data, name, shape, counts):
+    _, baskets = load_baskets(data / "files" / name, con, Shape(**shape))
+    assert (len(baskets), baskets.n_items) == counts

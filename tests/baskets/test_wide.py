@@ -37,6 +37,7 @@ def read(columns, known=None, **options):
             {"present": "Yes"},
             ["a c=f", "c=m", "?a c=m"],
         ),
+        ({"a": ["Y", None] * 10, "b": ["Y", "N"] * 10}, {}, ["a b=Y", "b=N"] * 10),
         ({"a": ["Yes", None]}, {"present": "Yes"}, ["a", ""]),
         ({"a": [5, 4, 1], "b": [1.0, np.nan, 5]}, {"present": ["4", 5]}, ["a", "?b a", "b"]),
         ({"a": [2, -1, None], "b": list("uvu")}, {"quantities": True}, ["a b=u", "b=v", "b=u"]),
@@ -52,6 +53,11 @@ def read(columns, known=None, **options):
 )
 def test_columns_become_items(columns, options, rows):
     assert read(columns, **options) == rows
+
+
+def test_a_lone_answer_among_blanks_gets_a_warning():
+    with pytest.warns(rulesql.DataWarning, match='missing="absent"'):
+        assert read({"coupon": ["SAVE10", None, None]}) == ["coupon=SAVE10", "?coupon", "?coupon"]
 
 
 def test_the_reading_is_told(caplog):
@@ -77,6 +83,7 @@ def test_the_reading_is_told(caplog):
         ({"a": [7, 8]}, ["a=7", "a=XL"], {}, ["a=7", ""]),
         ({"a": [True, False]}, ["a=True", "a=maybe"], {}, ["a=True", ""]),
         ({"a": ["Yes", None]}, ["a=Yes"], {}, ["a=Yes", "?a"]),
+        ({"a": ["NA"]}, ["a=y"], {}, ["?a"]),
         ({"a": ["?", "y"]}, ["a=?"], {}, ["a=?", "a=y"]),
         ({"a": [np.nan], "b": [None]}, ["a=red", "b=[1, 2)"], {}, ["?a ?b"]),
         ({"a": ["x", "x"], "b": [None, None]}, ["a", "b"], {}, ["a", "a"]),
