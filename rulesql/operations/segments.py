@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from rulesql.baskets import Baskets
 from rulesql.baskets.encoding import number_rows, typed
