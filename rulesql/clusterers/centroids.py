@@ -1,7 +1,7 @@
 """Clusterers that give each row to its nearest centre."""
 
 from rulesql.clusterers.base import Clusterer, Seed
-from rulesql.clusterers.core import Method
+from rulesql.clusterers.model import Method
 from rulesql.errors import InputError
 from rulesql.estimators.features import ColumnKeys
 
@@ -42,9 +42,6 @@ class KMeans(Clusterer):
         self.categorical = categorical
         self.random_state = random_state
 
-    def _stages(self) -> list[Method]:
-        return [Method(soft=False)]
-
 
 class LAC(KMeans):
     """Locally adaptive clustering (Domeniconi et al.): k-means with a weight per cluster and attribute.
@@ -77,7 +74,7 @@ class LAC(KMeans):
         )
         self.h = h
 
-    def _stages(self) -> list[Method]:
+    def _method(self) -> Method:
         if not self.h > 0:
             raise InputError(f"h must be above 0, not {self.h!r}")
-        return [Method(soft=False, h=float(self.h))]
+        return super()._method()._replace(h=float(self.h))

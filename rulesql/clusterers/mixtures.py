@@ -1,13 +1,12 @@
 """Clusterers that fit a mixture, with the attributes independent inside each cluster."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from rulesql.clusterers.base import Clusterer, Seed, check_counts
-from rulesql.clusterers.core import Method
-from rulesql.estimators.features import ColumnKeys
+from rulesql.clusterers.base import Clusterer, Seed
+from rulesql.clusterers.model import Method
+from rulesql.estimators.features import ColumnKeys, Table
+from rulesql.options.checks import check_whole
 
 
 class SSC(Clusterer):
@@ -35,12 +34,13 @@ class SSC(Clusterer):
         self.categorical = categorical
         self.random_state = random_state
 
-    def _stages(self) -> list[Method]:
-        return [Method(soft=True)]
+    def _method(self) -> Method:
+        return super()._method()._replace(soft=True)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Table) -> np.ndarray:
         """Return the probability of each cluster for each row of `X`."""
-        return self._assign(X)[1]
+        _, memberships = self._assign(X)
+        return memberships
 
     def export_text(self, max_attributes: int = 3) -> str:
         """Return each cluster as a rule on its most telling attributes, with its number of rows.
@@ -64,7 +64,8 @@ class SSC(Clusterer):
             reach = 2 * np.sqrt(self._model.variance[c, attribute]) * self._space.deviation[j]
             return f"{centre - reach:.4g} <= {name} <= {centre + reach:.4g}"
         start = self._space.starts[attribute - len(self._space.numeric)]
-        typical = (self._model.shares[c] > self._space.frequencies)[start : start + len(categories)]
+        codes = slice(start, start + len(categories))
+        typical = self._model.shares[c, codes] > self._space.frequencies[codes]
         return f"{name} in {{{', '.join(categories[code] for code in np.flatnonzero(typical))}}}"
 
 
@@ -103,12 +104,12 @@ class SuSE(SSC):
         )
         self.n_attributes = n_attributes
 
-    def _stages(self) -> list[Method]:
+    def _method(self) -> Method:
         if self.n_attributes is None:
-            return [Method(soft=True), Method(soft=True, min_kept=1)]
-        check_counts(n_attributes=self.n_attributes)
+            return super()._method()._replace(min_kept=1)
+        check_whole("n_attributes", self.n_attributes, 1)
         kept = int(self.n_attributes)
-        return [Method(soft=True), Method(soft=True, min_kept=kept, max_kept=kept)]
+        return super()._method()._replace(min_kept=kept, max_kept=kept)
 
     @property
     def n_attributes_(self) -> int:

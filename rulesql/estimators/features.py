@@ -3,15 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rulesql.errors import InputError
+from rulesql.options.checks import as_list
 
 # Column names, or positions counted from 0.
 ColumnKeys = Iterable[str | int] | str | None
@@ -39,6 +41,13 @@ class Columns:
         return Columns(self.names + other.names, self.categories + other.categories)
 
 
+class Moments(NamedTuple):
+    """Of each column's known values."""
+
+    mean: np.ndarray
+    deviation: np.ndarray  # 1 if the column is constant
+
+
 @dataclass(frozen=True, eq=False)
 class Features:
     """A table as one matrix of floats: a category is its position in `columns`, and missing is NaN."""
@@ -58,12 +67,12 @@ class Features:
         return np.fmax.reduce(self.values) > np.fmin.reduce(self.values)
 
     @cached_property
-    def moments(self) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and standard deviation of each column's known values; the latter is 1 if constant."""
-        known = np.maximum((~np.isnan(self.values)).sum(axis=0), 1)
-        mean = np.nansum(self.values, axis=0) / known
-        deviation = np.sqrt(np.nansum((self.values - mean) ** 2, axis=0) / known)
-        return mean, np.where(self.varies & (deviation > 0), deviation, 1.0)
+    def moments(self) -> Moments:
+        is_known = ~np.isnan(self.values)
+        n_known = np.maximum(is_known.sum(axis=0), 1)
+        mean = self.values.sum(axis=0, where=is_known) / n_known
+        deviation = np.sqrt(np.square(self.values - mean).sum(axis=0, where=is_known) / n_known)
+        return Moments(mean, np.where(self.varies & (deviation > 0), deviation, 1.0))
 
     def to_frame(self) -> pd.DataFrame:
         """The table again, with floats in numeric columns and text in the others."""
@@ -72,6 +81,14 @@ class Features:
             if values is not None:
                 frame[name] = frame[name].map(dict(enumerate(values))).astype("string")
         return frame
+
+
+class _ConvertsToPandas(Protocol):
+    def to_pandas(self) -> pd.DataFrame: ...
+
+
+# What an estimator takes as `X`: a pandas, Polars or Arrow table, an array, or a list of rows.
+Table: TypeAlias = pd.DataFrame | _ConvertsToPandas | ArrayLike | Features
 
 
 def encode(frame: pd.DataFrame, categorical: ColumnKeys = None, like: Columns | None = None) -> Features:
@@ -87,8 +104,9 @@ def encode(frame: pd.DataFrame, categorical: ColumnKeys = None, like: Columns | 
     values = np.empty(frame.shape, order="F")
     categories: list[tuple[str, ...] | None] = []
     for j, (_, column) in enumerate(frame.items()):
-        if like.is_categorical[j] if like else j in forced or not _is_numeric(column):
-            values[:, j], found = _category_codes(column, like.categories[j] if like else None)
+        known = like.categories[j] if like else None
+        if known is not None or (like is None and (j in forced or not _is_numeric(column))):
+            values[:, j], found = _category_codes(column, known)
             categories.append(found)
         else:
             values[:, j] = _numbers(column)
@@ -101,7 +119,7 @@ class TableEstimator(BaseEstimator):
 
     categorical: ColumnKeys
 
-    def _read_training(self, X: Any) -> Features:
+    def _read_training(self, X: Table) -> Features:
         if isinstance(X, Features):
             self.n_features_in_ = len(X.columns.names)
         else:
@@ -109,13 +127,13 @@ class TableEstimator(BaseEstimator):
         self.columns_ = X.columns
         return X
 
-    def _read(self, X: Any) -> Features:
+    def _read(self, X: Table) -> Features:
         if isinstance(X, Features):
             return X
         check_is_fitted(self)
         return encode(self._as_frame(X, reset=False), like=self.columns_)
 
-    def _as_frame(self, X: Any, reset: bool) -> pd.DataFrame:
+    def _as_frame(self, X: Table, reset: bool) -> pd.DataFrame:
         if hasattr(X, "to_pandas"):
             X = X.to_pandas()
         if not isinstance(X, pd.DataFrame) or X.empty:
@@ -133,7 +151,7 @@ class TableEstimator(BaseEstimator):
 
 def _positions(keys: ColumnKeys, names: tuple[str, ...]) -> set[int]:
     positions = set()
-    for key in [keys] if isinstance(keys, str) else [] if keys is None else keys:
+    for key in as_list(keys):
         if key not in names and key not in range(len(names)):
             raise InputError(f"categorical: no column {key!r}; the columns are {', '.join(names)}")
         positions.add(names.index(key) if isinstance(key, str) else key)
@@ -166,8 +184,9 @@ def _category_codes(column: pd.Series, known: tuple[str, ...] | None) -> tuple[n
     texts = [_text(value) for value in distinct.tolist()]
     categories = tuple(sorted(set(texts))) if known is None else known
     position = {text: code for code, text in enumerate(categories)}
-    # pandas codes a missing value as -1, which picks the NaN at the end.
-    return np.array([position.get(text, np.nan) for text in texts] + [np.nan])[codes], categories
+    positions = [position.get(text, np.nan) for text in texts]
+    positions.append(np.nan)  # for pandas' code of a missing value, which is -1
+    return np.array(positions)[codes], categories
 
 
 def _text(value: object) -> str:
