@@ -1,197 +1,166 @@
-"""Read the labelled tables of a run."""
+"""A labelled table as a run uses it: which rows and columns count, and which rows share a half."""
 
 import hashlib
 import json
-import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import NamedTuple
 
-import duckdb
 import numpy as np
 import pandas as pd
 
-from rulesql.errors import InputError, LimitError, warn
-from rulesql.estimators.features import Features, encode
-from rulesql.runtime.sqltext import identifier
-from rulesql.sources import Source, find_column, is_index_column, open_source
-from rulesql.sources.columns import listed, matching_names
+from rulesql.cascade.outside import GivenByFold, in_every_fold
+from rulesql.cascade.screening import check_class_count, identifier_columns, lone_classes, refuse_measurement
+from rulesql.cascade.ties import EqualRows, tie_rows
+from rulesql.errors import InputError, counted, warn
+from rulesql.estimators.features import Columns, Features, encode
+from rulesql.sources.columns import listed
 
-MAX_COLUMNS = 5_000
-MAX_CELLS = 200_000_000
-MAX_CLASSES = 1_000
-_MIN_ROWS = 4
+_MOST_SET_ASIDE = 0.2  # as a share of the rows
 
-Value = TypeVar("Value")
-# One value for all the data sets, or a dict by data set.
-PerDataset: TypeAlias = Value | Mapping[str, Value]
-Names = str | Sequence[str] | None
+
+class Roles(NamedTuple):
+    """What the columns of one table are for, as the table spells them."""
+
+    target: str
+    id: str | None
+    groups: str | None
+    features: list[str]
+    categorical: list[str]
+    keep: list[str]
+    held_back: list[str]  # those that hold labels from outside
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """The rows of a table that have a class."""
+    """The rows of a table that have a class which can be learnt."""
 
     name: str
+    roles: Roles
     features: Features
     classes: np.ndarray  # positions in `class_names`
     class_names: tuple[str, ...]
     row_ids: np.ndarray  # positions in the source
-    target: str
-    id: str | None
     ids: list[str] | None
+    group_names: list[str] | None
+    ties: np.ndarray | None  # rows with the same number share a half; None if all are free
+    given: dict[str, GivenByFold] = field(default_factory=dict)  # labels from outside, by clusterer
+
+    @property
+    def n_groups(self) -> int:
+        return len(self.classes) if self.ties is None else int(self.ties.max()) + 1
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the contents, whatever the columns are called and however the file was saved."""
-        texts = json.dumps([self.features.columns.categories, self.class_names, self.ids])
-        digest = hashlib.sha256(texts.encode())
+        texts: list[object] = [self.features.columns.categories, self.class_names, self.ids]
+        if self.group_names is not None:
+            texts.append(self.group_names)
+        digest = hashlib.sha256(json.dumps(texts).encode())
         values = self.features.values
         for array in (np.where(np.isnan(values), np.inf, values + 0.0), self.classes, self.row_ids):
-            digest.update(array.astype("<f8").tobytes())
+            digest.update(np.ascontiguousarray(array, "<f8").data)
         return digest.hexdigest()
 
 
-def name_sources(sources: Mapping[str, Source] | Sequence[Source] | Source) -> dict[str, Source]:
-    """Name each source: a file after its stem, a table after itself, and a lone frame "data"."""
-    if not isinstance(sources, Mapping):
-        named = {}
-        for source in sources if isinstance(sources, list | tuple) else [sources]:
-            name = source if isinstance(source, str) else "data"
-            if isinstance(source, str | os.PathLike) and os.path.isfile(source):
-                name = Path(Path(source).name.removesuffix(".gz")).stem
-            if name in named:
-                raise InputError(
-                    f"two data sets would be called {name!r}; rename one, or pass a dict of them"
-                )
-            named[name] = source
-        sources = named
-    if not sources or not all(isinstance(name, str) for name in sources):
-        raise InputError("give at least one data set, as a dict from a name to a table")
-    return dict(sources)
-
-
-def read_datasets(
-    con: duckdb.DuckDBPyConnection,
-    sources: Mapping[str, Source],
-    target: PerDataset[str],
-    categorical: PerDataset[Names],
-    exclude: PerDataset[Names],
-    id: PerDataset[str | None],
-) -> list[Dataset]:
-    """Read every data set, or refuse before any work is done."""
-    options = {"target": target, "id": id, "categorical": categorical, "exclude": exclude}
-    wanted = {option: _by_dataset(option, value, sources) for option, value in options.items()}
-    tables = {}
-    for name, source in sources.items():
-        codes = [column for option in ("target", "id", "categorical") for column in wanted[option][name]]
-        tables[name] = open_source(source, con, codes=codes)[1]
-
-    def found(option: str, name: str) -> list[str]:
-        columns = wanted[option][name]
-        if option in ("categorical", "exclude") and not isinstance(options[option], Mapping):
-            # A list for all the data sets may name a column that only some of them have.
-            having = {
-                c: [n for n, table in tables.items() if matching_names(table.columns, c)] for c in columns
-            }
-            columns = [column for column in columns if name in having[column] or not having[column]]
-        return [find_column(tables[name], column, f"{option} of {name}") for column in columns]
-
-    return [
-        _read(name, table, *(found(option, name) for option in options)) for name, table in tables.items()
-    ]
-
-
-def _by_dataset(option: str, value: Any, names: Iterable[str]) -> dict[str, list[str]]:
-    if not isinstance(value, Mapping):
-        value = dict.fromkeys(names, value)
-    elif (unknown := [key for key in value if key not in names]) and any(name not in value for name in names):
-        warn(f"{option} names {unknown[0]!r}, which is not among the data sets ({listed(list(names))})")
-    return {name: _as_list(value.get(name)) for name in names}
-
-
-def _as_list(columns: Any) -> list[str]:
-    if columns is None:
-        return []
-    return [str(each) for each in ([columns] if isinstance(columns, str | int) else columns)]
-
-
-def _read(
-    name: str,
-    table: duckdb.DuckDBPyRelation,
-    targets: list[str],
-    keys: list[str],
-    categorical: list[str],
-    exclude: list[str],
+def build_dataset(
+    name: str, frame: pd.DataFrame, roles: Roles, labels: Mapping[str, pd.Series], equal_rows: EqualRows
 ) -> Dataset:
-    if len(targets) != 1 or len(keys) > 1 or keys == targets:
-        raise InputError(f"{name}: name one column as target, and at most one other as id")
-    [target], key = targets, keys[0] if keys else None
-    columns = [column for column in table.columns if column not in {target, key, *exclude}]
-    for column in [column for column in columns if is_index_column(column, table.columns)]:
+    """Make a data set of a frame of doubles and text. `labels` holds those from outside, by clusterer."""
+    row_ids = np.flatnonzero(frame[roles.target].notna())
+    if len(row_ids) < len(frame):
         warn(
-            f"{name}: left out the unnamed index column {column!r}"
-        )  # in a sorted file it gives the class away
-        columns.remove(column)
-    if not columns:
-        raise InputError(
-            f"{name} has no column to learn from besides the target; check exclude and the delimiter"
+            f"{name}: left out {len(frame) - len(row_ids):,} of {len(frame):,} rows "
+            f"that have no {roles.target}"
         )
-    most_rows = MAX_CELLS // len(columns)
-    if len(columns) > MAX_COLUMNS or len(table.limit(most_rows + 1)) > most_rows:
-        raise LimitError(
-            f"{name} is past the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells; "
-            "exclude columns or take a sample of the rows"
+        frame = frame.iloc[row_ids]
+    _check_keys(name, frame, roles)
+    features, classes, class_names = _encoded(name, frame, roles)
+    if roles.target not in roles.categorical:
+        refuse_measurement(name, roles.target, class_names, classes)
+
+    identifiers = identifier_columns(features)
+    telling = [column for column in roles.features if column not in identifiers] or roles.features
+    groups = frame[roles.groups] if roles.groups else None
+    roles = roles._replace(features=_without_identifiers(name, roles, identifiers))
+    ties = tie_rows(name, _narrowed(features, telling).values, groups, equal_rows)
+    features = _narrowed(features, roles.features)
+
+    is_lone = lone_classes(classes, ties)
+    if is_lone.any():
+        _set_classes_aside(name, roles.target, np.array(class_names)[is_lone].tolist(), is_lone[classes])
+        kept = np.flatnonzero(~is_lone[classes])
+        frame, row_ids, ties = frame.iloc[kept], row_ids[kept], pd.factorize(ties[kept])[0]
+        features, classes, class_names = _encoded(name, frame, roles)
+    return Dataset(
+        name=name,
+        roles=roles,
+        features=features,
+        classes=classes,
+        class_names=class_names,
+        row_ids=row_ids,
+        ids=frame[roles.id].tolist() if roles.id else None,
+        group_names=frame[roles.groups].tolist() if roles.groups else None,
+        ties=ties if ties.max() + 1 < len(ties) else None,
+        given={clusterer: in_every_fold(texts.iloc[row_ids]) for clusterer, texts in labels.items()},
+    )
+
+
+def _check_keys(name: str, frame: pd.DataFrame, roles: Roles) -> None:
+    if roles.id and (frame[roles.id].isna().any() or frame[roles.id].duplicated().any()):
+        raise InputError(
+            f"id of {name}: {roles.id!r} has repeated or missing values; name a key, or use groups or exclude"
+        )
+    if roles.groups and (n_missing := int(frame[roles.groups].isna().sum())):
+        raise InputError(
+            f"groups of {name}: {roles.groups!r} is missing in {counted(n_missing, 'row')}; "
+            "give each row a group, or leave those out"
         )
 
-    types = dict(zip(table.columns, map(str, table.types), strict=True))
-    coded = {target, *categorical}
-    selected = [_typed(name, column, types[column], column in coded) for column in [*columns, target]]
-    selected += [f"{identifier(key)}::varchar as {identifier(key)}" for key in keys]
-    frame = table.select(", ".join(selected)).to_arrow_table().to_pandas()
-    row_ids = np.flatnonzero(frame[target].notna())
-    if len(row_ids) < len(frame):
-        warn(f"{name}: left out {len(frame) - len(row_ids):,} of {len(frame):,} rows that have no {target}")
-        frame = frame.iloc[row_ids]
-    if key and (frame[key].isna().any() or frame[key].duplicated().any()):
-        raise InputError(f"id of {name}: {key!r} has repeated or missing values; name a key, or use exclude")
+
+def _encoded(name: str, frame: pd.DataFrame, roles: Roles) -> tuple[Features, np.ndarray, tuple[str, ...]]:
+    """The features, each row's class, and the names of the classes."""
+    columns = [*roles.features, roles.target]
+    coded = [column for column in columns if column == roles.target or column in roles.categorical]
     try:
-        features = encode(frame[columns], [column for column in columns if column in coded])
+        table = encode(frame if columns == list(frame.columns) else frame[columns], coded)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    ids = frame[key].tolist() if key else None
-    return Dataset(name, features, *_classes(name, frame[[target]]), row_ids, target, key, ids)
+    class_names = table.columns.categories[-1] or ()
+    check_class_count(name, roles.target, len(table), len(class_names))
+    return _narrowed(table, roles.features), table.values[:, -1].astype(np.int64), class_names
 
 
-def _typed(dataset: str, column: str, kind: str, is_coded: bool) -> str:
-    """Select a column as a double or as text."""
-    quoted = identifier(column)
-    if kind.endswith(("]", "BLOB")) or kind.startswith(("STRUCT", "MAP", "UNION")):
-        raise InputError(f"{dataset}: the column {column!r} holds {kind}, not numbers or text; exclude it")
-    if (
-        kind in ("FLOAT", "DOUBLE")
-        or (not is_coded and kind.endswith(("INT", "INTEGER")))
-        or "DECIMAL" in kind[:7]
-    ):
-        return f"{quoted}::double as {quoted}"
-    if not is_coded and kind.startswith(("DATE", "TIME", "INTERVAL")):
-        return f"epoch({quoted}) as {quoted}"
-    return f"{quoted}::varchar as {quoted}"
+def _narrowed(features: Features, names: list[str]) -> Features:
+    if tuple(names) == features.columns.names:
+        return features
+    position = {name: j for j, name in enumerate(features.columns.names)}
+    chosen = [position[name] for name in names]
+    categories = tuple(features.columns.categories[j] for j in chosen)
+    return Features(np.ascontiguousarray(features.values[:, chosen]), Columns(tuple(names), categories))
 
 
-def _classes(name: str, target: pd.DataFrame) -> tuple[np.ndarray, tuple[str, ...]]:
-    coded = encode(target, categorical=[0])
-    column, class_names = coded.columns.names[0], coded.columns.categories[0] or ()
-    if len(target) < _MIN_ROWS or len(class_names) < 2:
+def _without_identifiers(name: str, roles: Roles, reasons: Mapping[str, str]) -> list[str]:
+    asked_for = {*roles.keep, *roles.categorical}
+    unwanted = [column for column in reasons if column not in asked_for]
+    if len(unwanted) == len(roles.features):
         raise InputError(
-            f"{name} needs at least {_MIN_ROWS} rows and 2 classes in {column!r}, "
-            f"and has {len(target):,} and {len(class_names)}; check the target"
+            f"{name} has no column to learn from, as {unwanted[0]!r} {reasons[unwanted[0]]}; "
+            "name it in keep if it is a feature"
         )
-    if len(class_names) > min(MAX_CLASSES, max(20, len(target) // 2)):
-        raise LimitError(
-            f"{name}: {column!r} has {len(class_names):,} values in {len(target):,} rows, too many to be "
-            "classes; name another target, or group its values"
+    for column in unwanted:
+        warn(f"{name}: left out {column!r}, which {reasons[column]}; name it in id, groups, exclude or keep")
+    return [column for column in roles.features if column not in unwanted]
+
+
+def _set_classes_aside(name: str, target: str, class_names: list[str], is_aside: np.ndarray) -> None:
+    """Warn of the classes that cannot be in both halves, or refuse if they are much of the table."""
+    shown = listed([repr(each) for each in class_names])
+    rows = counted(int(is_aside.sum()), "row")
+    if is_aside.mean() > _MOST_SET_ASIDE:
+        raise InputError(
+            f"{name}: {rows} of {len(is_aside):,} have a {target} that cannot be in both halves, "
+            f"being in one row, one group or equal rows alone ({shown}); check target, groups and equal_rows"
         )
-    return coded.values[:, 0].astype(np.int64), class_names
+    warn(f"{name}: left out {rows} whose {target} cannot be in both halves: {shown}")

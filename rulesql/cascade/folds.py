@@ -1,86 +1,77 @@
-"""Five repetitions of a two-fold split, and a fold's two halves as each estimator wants them."""
+"""Five repetitions of a two-fold split, stratified by class, that keeps tied rows together."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from itertools import product
 
 import numpy as np
 
-from rulesql.cascade.estimators import Entrant
-from rulesql.estimators.features import Columns, Features
+from rulesql.runtime.jit import kernel
 
 REPETITIONS = 5
-_MOST_INDICATORS = 100  # for one column, so that a column of names does not make the matrix square
+FOLDS = tuple(product(range(REPETITIONS), (0, 1)))  # each repetition and test half
+_MOST_DRAWS = 20
 
 
-def deal(classes: np.ndarray, n_parts: int, random: np.random.Generator) -> np.ndarray:
-    """Give each row a part. The parts differ by at most one row, in all and in each class."""
-    shuffled = random.permutation(len(classes))
+def draw_halves(classes: np.ndarray, ties: np.ndarray | None, seed: int) -> np.ndarray:
+    """Return each row's half, with a row of the result per repetition."""
+    random = np.random.default_rng(seed)
+    return np.array([_halves(classes, ties, random) for _ in range(REPETITIONS)])
+
+
+def _halves(classes: np.ndarray, ties: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
+    """Groups of mixed classes can leave a rare class in one half, and are then dealt again."""
+    n_cells = 2 * (classes.max() + 1)
+    for _ in range(_MOST_DRAWS):
+        halves = deal(classes, ties, 2, random)
+        if np.bincount(2 * classes + halves, minlength=n_cells).all():
+            break
+    return halves
+
+
+def deal(
+    classes: np.ndarray, ties: np.ndarray | None, n_parts: int, random: np.random.Generator
+) -> np.ndarray:
+    """Give each row a part. Rows with the same number in `ties` get the same one.
+
+    Without ties, the parts differ by at most one row, in all and in each class.
+    """
     parts = np.empty(len(classes), np.int32)
-    parts[shuffled[np.argsort(classes[shuffled], kind="stable")]] = np.arange(len(classes))
+    if ties is None:
+        shuffled = random.permutation(len(classes))
+        parts[shuffled[np.argsort(classes[shuffled], kind="stable")]] = np.arange(len(classes))
+    else:
+        sizes = np.bincount(ties)
+        # At random, so that repetitions differ; but single rows last, where they even out the parts.
+        turns = (random.permutation(len(sizes)) + len(sizes) * (sizes == 1))[ties]
+        rows = np.argsort(turns)
+        starts = np.append(np.flatnonzero(np.diff(turns[rows], prepend=-1)), len(rows))
+        parts[rows] = _deal_groups(classes[rows], starts, np.bincount(classes), n_parts)
     return (parts + int(random.integers(n_parts))) % n_parts
 
 
-def draw_halves(classes: np.ndarray, seed: int) -> np.ndarray:
-    """Return each row's half, with a row of the result per repetition."""
-    random = np.random.default_rng(seed)
-    return np.array([deal(classes, 2, random) for _ in range(REPETITIONS)])
+@kernel
+def _deal_groups(
+    classes: np.ndarray, starts: np.ndarray, class_sizes: np.ndarray, n_parts: int
+) -> np.ndarray:
+    """Give each group in turn to the part that has the least of its classes, rare ones counting most.
 
-
-@dataclass(frozen=True)
-class Halves:
-    """The features of a fold. Whatever is learnt from them is learnt from `train` alone."""
-
-    train: Features
-    test: Features
-
-    @classmethod
-    def of(cls, features: Features, is_test: np.ndarray) -> "Halves":
-        """Split a table. A category that the training half lacks becomes missing."""
-        values, categories = features.values.copy(), list(features.columns.categories)
-        for j in np.flatnonzero(features.columns.n_values):
-            names = categories[j] or ()
-            seen = _counts(values[~is_test, j], len(names)) > 0
-            if not seen.all():
-                recoded = np.append(np.where(seen, seen.cumsum() - 1, np.nan), np.nan)
-                values[:, j] = recoded[np.fmin(values[:, j], len(names)).astype(int)]
-                categories[j] = tuple(names[code] for code in np.flatnonzero(seen)) or None
-        columns = Columns(features.columns.names, tuple(categories))
-        return cls(Features(values[~is_test], columns), Features(values[is_test], columns))
-
-    def inputs(self, entrant: Entrant) -> tuple[Any, Any]:
-        """The two halves, as `entrant` takes them."""
-        if entrant.is_ours:
-            return self.train, self.test
-        if entrant.refuses_negatives:
-            from sklearn.preprocessing import MinMaxScaler
-
-            scaler = MinMaxScaler(clip=True).fit(self.matrices[0])
-            return scaler.transform(self.matrices[0]), scaler.transform(self.matrices[1])
-        return self.matrices
-
-    @cached_property
-    def matrices(self) -> tuple[np.ndarray, np.ndarray]:
-        """The two halves as plain numbers: standardised, the mean where missing, and categories one-hot."""
-        n_values, (mean, deviation) = self.train.columns.n_values, self.train.moments
-        values = np.vstack([self.train.values, self.test.values])
-        blocks = [np.nan_to_num((values - mean) / deviation * self.train.varies)[:, n_values == 0]]
-        for j in np.flatnonzero(n_values):
-            counts = _counts(self.train.values[:, j], n_values[j])
-            frequent = np.sort(np.argsort(-counts, kind="stable")[:_MOST_INDICATORS])
-            column = values[:, j, None]
-            blocks.append(np.where(np.isnan(column), counts[frequent] / counts.sum(), column == frequent))
-        matrix = np.ascontiguousarray(np.hstack(blocks))
-        return matrix[: len(self.train)], matrix[len(self.train) :]
-
-    @cached_property
-    def nearest(self) -> np.ndarray:
-        """The training row nearest to each test row."""
-        from sklearn.neighbors import NearestNeighbors
-
-        train, test = self.matrices
-        return NearestNeighbors(n_neighbors=1).fit(train).kneighbors(test, return_distance=False)[:, 0]
-
-
-def _counts(codes: np.ndarray, n_values: int) -> np.ndarray:
-    return np.bincount(codes[~np.isnan(codes)].astype(int), minlength=n_values)
+    The rows of group g are `starts[g]` to `starts[g + 1]`. Classes [0, 0, 1, 0, 1] with the starts
+    [0, 2, 3, 4, 5] give the parts [0, 0, 1, 1, 0].
+    """
+    parts = np.empty(len(classes), np.int32)
+    counts = np.zeros((n_parts, len(class_sizes)))
+    part_sizes = np.zeros(n_parts)
+    for group in range(len(starts) - 1):
+        best = 0
+        least = np.inf
+        for part in range(n_parts):
+            overlap = 0.0
+            for row in range(starts[group], starts[group + 1]):
+                overlap += counts[part, classes[row]] / class_sizes[classes[row]] ** 2
+            if overlap < least or (overlap == least and part_sizes[part] < part_sizes[best]):
+                best = part
+                least = overlap
+        for row in range(starts[group], starts[group + 1]):
+            parts[row] = best
+            counts[best, classes[row]] += 1
+            part_sizes[best] += 1
+    return parts

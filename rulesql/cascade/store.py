@@ -1,11 +1,9 @@
-"""Write one run to the tables, in transactions that each leave it fit to resume."""
+"""Write data sets and outcomes as rows of the tables, and read back what a run needs to resume."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+import math
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import sklearn
@@ -13,213 +11,213 @@ import sklearn
 from rulesql import __version__
 from rulesql.cascade import schema
 from rulesql.cascade.clustering import Clustering
+from rulesql.cascade.database import Row, RunTables
 from rulesql.cascade.datasets import Dataset
 from rulesql.cascade.estimators import Entrant
-from rulesql.cascade.folds import REPETITIONS, draw_halves
-from rulesql.cascade.units import Key, Outcome
-from rulesql.errors import InputError, StorageError, first_line
-from rulesql.runtime.sqltext import identifier
+from rulesql.cascade.folds import REPETITIONS
+from rulesql.cascade.units import Failure, Key, Outcome, Score
+from rulesql.runtime.typed import fetch
 
-_UNIT = "run = $1 and dataset = $2 and repetition = $3 and test_half = $4 and clusterer = $5"
+_KEY = ", ".join(Key._fields)
+_NO_LABEL = int(np.iinfo(np.int32).min)  # in the place of a row that was left out
 
 
-class Store:
-    """A run in the current schema of a connection, reached through cursors of its own."""
+def add_run(tables: RunTables, seed: int, ks: list[int]) -> None:
+    row = {
+        "seed": seed,
+        "k": ks,
+        "format_version": schema.FORMAT_VERSION,
+        "protocol": schema.PROTOCOL,
+        "rulesql_version": __version__,
+        "sklearn_version": sklearn.__version__,
+        "started_at": _now(),
+    }
+    tables.insert("cascade_runs", [row])
 
-    def __init__(self, con: duckdb.DuckDBPyConnection, run: str) -> None:
-        self._run = run
-        self._row_ids: dict[str, np.ndarray] = {}
-        [place] = con.sql("select current_database(), current_schema()").fetchall()
-        # joblib asks for the next unit, and so for its stored labels, from a thread of its own.
-        self._writer, self._reader = con.cursor(), con.cursor()
-        for cursor in (self._writer, self._reader):
-            cursor.execute(f"use {identifier(*place)}")
 
-    def close(self) -> None:
-        self._writer.close()
-        self._reader.close()
-
-    def begin(
-        self, seed: int, ks: list[int], entrants: Sequence[Entrant], datasets: Sequence[Dataset]
-    ) -> None:
-        """Record what is new in the run, or refuse it all if anything contradicts what is stored."""
-        with self._transaction():
-            schema.create(self._writer)
-            settings = self._select("seed, k", "cascade_runs")
-            for name, stored, given in (
-                zip(("seed", "k"), *settings, (seed, ks), strict=True) if settings else ()
-            ):
-                self._require_same(stored, given, f"{name} = {stored}, not {given}")
-            if not settings:
-                versions = {"rulesql_version": __version__, "sklearn_version": sklearn.__version__}
-                new = {"seed": seed, "k": ks, "format_version": schema.FORMAT_VERSION, "started_at": _now()}
-                self._insert("cascade_runs", [new | versions])
-
-            definitions = {
-                row[:2]: row[2] for row in self._select("role, name, definition", "cascade_estimators")
-            }
-            for entrant in entrants:
-                role, name, given = entrant.role, entrant.name, entrant.definition
-                stored = definitions.get((role, name), given)
-                self._require_same(stored, given, f"the {role} {name!r} as {stored}, not {given}")
-            new_entrants = [
-                entrant for entrant in entrants if (entrant.role, entrant.name) not in definitions
-            ]
-            rows = [
-                {"role": each.role, "name": each.name, "definition": each.definition} for each in new_entrants
-            ]
-            self._insert("cascade_estimators", rows)
-
-            fingerprints = dict(self._select("dataset, fingerprint", "cascade_datasets"))
-            for dataset in datasets:
-                stored = fingerprints.get(dataset.name, dataset.fingerprint)
-                other = f"other rows, columns or order of rows in the data set {dataset.name!r}"
-                self._require_same(stored, dataset.fingerprint, other)
-                self._row_ids[dataset.name] = dataset.row_ids
-            self._add_datasets([dataset for dataset in datasets if dataset.name not in fingerprints], seed)
-
-    def halves(self, dataset: str) -> np.ndarray:
-        """Each row's half, with a row of the result per repetition."""
-        query = "select half from cascade_folds where run = ? and dataset = ? order by repetition, row_id"
-        return self._writer.execute(query, [self._run, dataset]).fetchnumpy()["half"].reshape(REPETITIONS, -1)
-
-    def scored(self) -> set[tuple]:
-        """The key, learner and enrichment of every stored error."""
-        return set(self._select(f"{', '.join(Key._fields)}, learner, enrichment", "cascade_errors"))
-
-    def clustered(self) -> set[tuple]:
-        """The keys of the units whose labels are stored."""
-        return set(self._select(f"distinct {', '.join(Key._fields)}", "cascade_labels"))
-
-    def clusterings(self, key: Key, is_test: np.ndarray) -> list[Clustering]:
-        """The stored clusterings of a unit."""
-        lists = "select k, list({} order by {}) from {} where " + _UNIT + " group by k order by k"
-        unit = [self._run, *key]
-        weights = dict(
-            self._reader.execute(lists.format("weights", "label", "cascade_weights"), unit).fetchall()
+def set_status(tables: RunTables, status: str) -> None:
+    if tables.select("status", "cascade_runs") != [(status,)]:
+        tables.update(
+            "cascade_runs", {"status": status, "finished_at": None if status == "running" else _now()}
         )
-        found = []
-        for k, stored in self._reader.execute(
-            lists.format("label", "row_id", "cascade_labels"), unit
-        ).fetchall():
-            labels = np.array(stored, np.int32)
-            found.append(
-                Clustering(k, labels[~is_test], labels[is_test], np.array(weights[k]) if weights else None)
+
+
+def add_entrants(tables: RunTables, entrants: Sequence[Entrant]) -> None:
+    columns = ("role", "name", "definition", "code_hash", "labelling")
+    rows = [{column: getattr(entrant, column) for column in columns} for entrant in entrants]
+    tables.insert("cascade_estimators", rows)
+
+
+def add_datasets(tables: RunTables, datasets: Sequence[Dataset], halves: Sequence[np.ndarray]) -> None:
+    """Store the data sets, each with its rows' halves."""
+    if not datasets:
+        return
+    columns = [
+        {
+            "dataset": dataset.name,
+            "ordinal": j + 1,
+            "name": name,
+            "categories": dataset.features.columns.categories[j],
+        }
+        for dataset in datasets
+        for j, name in enumerate(dataset.features.columns.names)
+    ]
+    tables.insert("cascade_datasets", [_description(dataset) for dataset in datasets])
+    tables.insert("cascade_columns", columns)
+    tables.insert("cascade_rows", pa.concat_tables(map(_rows, datasets)))
+    tables.insert("cascade_folds", pa.concat_tables(map(_folds, datasets, halves)))
+
+
+def _description(dataset: Dataset) -> Row:
+    return {
+        "dataset": dataset.name,
+        "n_rows": len(dataset.features),
+        "n_columns": len(dataset.features.columns.names),
+        "n_classes": len(dataset.class_names),
+        "target": dataset.roles.target,
+        "id": dataset.roles.id,
+        "fingerprint": dataset.fingerprint,
+        "classes": dataset.class_names,
+        "groups": dataset.roles.groups,
+        "n_groups": dataset.n_groups,
+        "held_back": dataset.roles.held_back,
+        "protocol": schema.PROTOCOL,
+    }
+
+
+def _rows(dataset: Dataset) -> pa.Table:
+    n_rows, n_columns = dataset.features.values.shape
+    values = pa.array(dataset.features.values.ravel(), from_pandas=True)
+    no_texts = pa.nulls(n_rows, pa.string())
+    return pa.table(
+        {
+            "dataset": pa.repeat(dataset.name, n_rows),
+            "row_id": dataset.row_ids,
+            "id": dataset.ids or no_texts,
+            "class": pa.array(dataset.class_names).take(dataset.classes),
+            "features": pa.LargeListArray.from_arrays(np.arange(n_rows + 1) * n_columns, values),
+            "group_name": dataset.group_names or no_texts,
+        }
+    )
+
+
+def _folds(dataset: Dataset, halves: np.ndarray) -> pa.Table:
+    return pa.table(
+        {
+            "dataset": pa.repeat(dataset.name, halves.size),
+            "repetition": np.repeat(np.arange(REPETITIONS), len(dataset.row_ids)),
+            "row_id": np.tile(dataset.row_ids, REPETITIONS),
+            "half": halves.ravel(),
+        }
+    )
+
+
+def add_outcomes(tables: RunTables, outcomes: Sequence[Outcome], row_ids: dict[str, np.ndarray]) -> None:
+    """Store finished units. An earlier failure gives way to the new attempt."""
+    errors, fits, failures = [], [], []
+    failed = set(tables.select(f"{_KEY}, learner, enrichment", "cascade_failures"))
+    for outcome in outcomes:
+        key = outcome.key._asdict()
+        attempts: list[Score | Failure] = [*outcome.scores, *outcome.failures]
+        for attempt in attempts:
+            if (*outcome.key, attempt.learner, attempt.enrichment) in failed:
+                tables.delete(
+                    "cascade_failures", **key, learner=attempt.learner, enrichment=attempt.enrichment
+                )
+        for score in outcome.scores:
+            arm = key | {"learner": score.learner, "enrichment": score.enrichment}
+            errors.append(
+                arm
+                | {"error": score.error, "balanced_error": score.balanced_error, "chosen_k": score.chosen_k}
             )
-        return found
+            by_class = [None if math.isnan(error) else error for error in score.class_errors.tolist()]
+            fits.append(arm | {"seconds": score.seconds, "class_errors": by_class})
+        failures += [key | failure._asdict() for failure in outcome.failures]
+    clustered = [outcome for outcome in outcomes if outcome.clusterings]
+    if clustered:
+        _add_clusterings(tables, clustered, row_ids)
+    tables.insert("cascade_errors", errors)
+    tables.insert("cascade_fits", fits)
+    tables.insert("cascade_failures", failures)
 
-    def save(self, outcomes: Sequence[Outcome]) -> None:
-        """Commit finished units together. An earlier failure gives way to the new attempt."""
-        labels, weights, errors, failures = [], [], [], []
-        for outcome in outcomes:
-            key = outcome.key._asdict()
-            errors += [key | row for row in outcome.errors]
-            failures += [key | row for row in outcome.failures]
-            for k, train, test, its_weights in outcome.clusterings:
-                merged = np.empty(len(outcome.is_test), np.int32)
-                merged[~outcome.is_test], merged[outcome.is_test] = train, test
-                labels.append(key | {"k": k, "row_id": self._row_ids[outcome.key.dataset], "label": merged})
-                if its_weights is not None:
-                    weights += [
-                        key | {"k": k, "label": c, "weights": row} for c, row in enumerate(its_weights)
-                    ]
-        with self._transaction():
-            self._forget_failures(errors + failures)
-            self._insert("cascade_labels", labels, unnested=("row_id", "label"))
-            self._insert("cascade_weights", weights)
-            self._insert("cascade_errors", errors)
-            self._insert("cascade_failures", failures)
 
-    def set_status(self, status: str) -> None:
-        with self._transaction():
-            self._writer.execute(
-                "update cascade_runs set status = $2, finished_at = if($2 = 'running', null, $3::timestamp) "
-                "where run = $1 and status is distinct from $2",
-                [self._run, status, _now()],
-            )
+def _add_clusterings(tables: RunTables, outcomes: Sequence[Outcome], row_ids: dict[str, np.ndarray]) -> None:
+    """Built by columns, since a dict for each row would take as long as many a clustering."""
+    clusterings = [each for outcome in outcomes for each in outcome.clusterings]
+    counts = [len(outcome.clusterings) for outcome in outcomes]
+    keys = pa.Table.from_pylist([outcome.key._asdict() for outcome in outcomes])
+    keys = keys.take(np.repeat(np.arange(len(outcomes)), counts))
+    keys = keys.append_column("k", pa.array([each.k for each in clusterings], pa.int32()))
+    columns = {
+        "is_trivial": [each.is_trivial for each in clusterings],
+        "seconds": np.repeat([each.clustering_seconds / len(each.clusterings) for each in outcomes], counts),
+        "label_names": pa.array([each.names for each in clusterings], pa.list_(pa.string())),
+        "labels": _lists(
+            [_labels_by_row_id(each, row_ids[each.key.dataset]) for each in outcomes], _NO_LABEL
+        ),
+    }
+    tables.insert("cascade_clusterings", _beside(keys, columns))
 
-    def failures(self) -> list[tuple[str, str]]:
-        """The data set and message of each kind of failure."""
-        return sorted(self._select("distinct dataset, message", "cascade_failures"))
+    weights = {at: each.weights for at, each in enumerate(clusterings) if each.weights is not None}
+    if weights:
+        sizes = [len(each) for each in weights.values()]
+        columns = {
+            "label": [label for size in sizes for label in range(size)],
+            "weights": _lists(list(weights.values())),
+        }
+        tables.insert("cascade_weights", _beside(keys.take(np.repeat(list(weights), sizes)), columns))
 
-    def _add_datasets(self, datasets: Sequence[Dataset], seed: int) -> None:
-        sizes, folds = [], []
-        columns: list[dict[str, Any]] = []
-        for dataset in datasets:
-            key, values, layout = {"dataset": dataset.name}, dataset.features.values, dataset.features.columns
-            size = {
-                "n_rows": len(values),
-                "n_columns": values.shape[1],
-                "n_classes": len(dataset.class_names),
-            }
-            sizes.append(
-                key | size | {"target": dataset.target, "id": dataset.id, "fingerprint": dataset.fingerprint}
-            )
-            for ordinal, (name, categories) in enumerate(
-                zip(layout.names, layout.categories, strict=True), 1
-            ):
-                columns.append(key | {"ordinal": ordinal, "name": name, "categories": categories})
-            for repetition, half in enumerate(draw_halves(dataset.classes, seed)):
-                folds.append(key | {"repetition": repetition, "row_id": dataset.row_ids, "half": half})
-            rows = {
-                "dataset": pa.repeat(dataset.name, len(values)),
-                "row_id": dataset.row_ids,
-                "id": dataset.ids or pa.nulls(len(values)),
-                "class": pa.array(dataset.class_names).take(dataset.classes),
-                "features": pa.FixedSizeListArray.from_arrays(
-                    pa.array(values.ravel(), from_pandas=True), values.shape[1]
-                ),
-            }
-            self._insert("cascade_rows", pa.table(rows))
-        self._insert("cascade_datasets", sizes)
-        self._insert("cascade_columns", columns)
-        self._insert("cascade_folds", folds, unnested=("row_id", "half"))
 
-    def _forget_failures(self, attempts: list[dict[str, Any]]) -> None:
-        names = [*Key._fields, "learner", "enrichment"]
-        failed = set(self._select(", ".join(names), "cascade_failures"))
-        for attempt in failed & {tuple(row[name] for name in names) for row in attempts}:
-            query = f"delete from cascade_failures where {_UNIT} and learner = $6 and enrichment = $7"
-            self._writer.execute(query, [self._run, *attempt])
+def _labels_by_row_id(outcome: Outcome, row_ids: np.ndarray) -> np.ndarray:
+    labels = np.full((len(outcome.clusterings), row_ids[-1] + 1), _NO_LABEL, np.int32)
+    labels[:, row_ids[~outcome.is_test]] = [each.train for each in outcome.clusterings]
+    labels[:, row_ids[outcome.is_test]] = [each.test for each in outcome.clusterings]
+    return labels
 
-    def _require_same(self, stored: object, given: object, difference: str) -> None:
-        if stored != given:
-            raise InputError(f"the run {self._run!r} was made with {difference}; give this run another name")
 
-    def _select(self, columns: str, table: str) -> list[Any]:
-        return self._writer.execute(f"select {columns} from {table} where run = ?", [self._run]).fetchall()
+def _lists(matrices: Sequence[np.ndarray], null: int | None = None) -> pa.Array:
+    """A list for each row of each matrix."""
+    lengths = np.repeat([each.shape[1] for each in matrices], [len(each) for each in matrices])
+    values = np.concatenate(matrices, axis=None)
+    is_null = values == null if null is not None and values.min() == null else None
+    return pa.LargeListArray.from_arrays(np.append(0, lengths.cumsum()), pa.array(values, mask=is_null))
 
-    def _insert(
-        self, table: str, rows: list[dict[str, Any]] | pa.Table, unnested: Sequence[str] = ()
-    ) -> None:
-        """Insert rows by column name. The `unnested` columns hold arrays, and give a row per element."""
-        if not len(rows):
-            return
-        new = pa.Table.from_pylist(rows) if isinstance(rows, list) else rows
-        columns = ", ".join(
-            f"unnest({name}) as {name}" if name in unnested else name for name in new.column_names
-        )
-        self._writer.register("rulesql_new", new)
-        self._writer.execute(
-            f"insert into {table} by name select ? as run, {columns} from rulesql_new", [self._run]
-        )
-        self._writer.unregister("rulesql_new")
 
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        try:
-            self._writer.begin()
-            yield
-            self._writer.commit()
-        except BaseException as error:
-            with suppress(duckdb.Error):  # a failed commit has rolled back already
-                self._writer.rollback()
-            if not isinstance(error, duckdb.Error) or isinstance(error, duckdb.InterruptException):
-                raise
-            raise StorageError(
-                f"cannot write the run {self._run!r} ({first_line(error)}); what was stored is intact, "
-                "so make the database writable or free some space, and run it again to resume"
-            ) from error
+def _beside(table: pa.Table, columns: Row) -> pa.Table:
+    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
+
+
+def stored_halves(tables: RunTables, dataset: str) -> np.ndarray:
+    """Each row's half, with a row of the result per repetition."""
+    rows = fetch(tables.query("repetition, row_id, half", "cascade_folds", dataset=dataset))
+    ordered = rows.sort_by([("repetition", "ascending"), ("row_id", "ascending")])
+    return ordered["half"].to_numpy().reshape(REPETITIONS, -1)
+
+
+def stored_clusterings(tables: RunTables, key: Key, is_test: np.ndarray) -> list[Clustering]:
+    """The clusterings of a unit, in order of k."""
+    weights: dict[int, list[list[float]]] = {}
+    for k, _, row in sorted(tables.select("k, label, weights", "cascade_weights", **key._asdict())):
+        weights.setdefault(k, []).append(row)
+    rows = fetch(tables.query("k, label_names, labels", "cascade_clusterings", **key._asdict())).sort_by("k")
+    clusterings = []
+    for k, names, stored in zip(
+        rows["k"].to_pylist(), rows["label_names"].to_pylist(), rows["labels"], strict=True
+    ):
+        labels = stored.values.drop_null().to_numpy()
+        its_weights = np.array(weights[k]) if weights else None
+        clusterings.append(Clustering.of(k, labels[~is_test], labels[is_test], its_weights, names))
+    return clusterings
+
+
+def scored_arms(tables: RunTables) -> set[tuple[str, int, int, str, str, str]]:
+    """The key, learner and enrichment of every stored error."""
+    return set(tables.select(f"{_KEY}, learner, enrichment", "cascade_errors"))
+
+
+def clustered_units(tables: RunTables) -> set[Key]:
+    """The units whose labels are stored."""
+    return {Key(*row) for row in tables.select(_KEY, "cascade_clusterings")}
 
 
 def _now() -> datetime:

@@ -115,7 +115,9 @@ def _labellings(fits: Fits, space: Space, points: Points, new: Points) -> list[L
     labellings = []
     for at in range(len(fits.labels)):
         clusters = slice(offsets[at], offsets[at + 1])
-        each = Labelling(fits.labels[at, : points.n_rows], fits.new_labels[at, : new.n_rows], weights[clusters])
+        each = Labelling(
+            fits.labels[at, : points.n_rows], fits.new_labels[at, : new.n_rows], weights[clusters]
+        )
         if has_empty:
             kept = is_occupied[clusters]
             renumbered = kept.cumsum() - 1

@@ -1,4 +1,4 @@
-"""Draw each cluster's costs from its summaries: the second half of the M step, in which the methods differ."""
+"""Draw each cluster's costs from its summaries: the second half of the M step, where the methods differ."""
 
 import math
 

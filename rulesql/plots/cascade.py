@@ -1,19 +1,14 @@
 """Plots of a cascade run."""
 
-from typing import Any
-
 import duckdb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from rulesql.errors import InputError
 from rulesql.plots.canvas import BLUE, MUTED, ORANGE, empty_plot, finished, label, new_plot, subtitle
-from rulesql.runtime.sqltext import literal
+from rulesql.plots.cascade_panels import LEVEL, NOTHING, arm_text, panels_of
 
-_LEVEL = 0.05  # the level of the views' significant wins and losses
 _PALE = {BLUE: "#bcd2ea", ORANGE: "#f1cdb7"}
-_NOTHING = "No clusterer has finished a data set in this run."
 
 
 def cascade_ranking(
@@ -31,9 +26,9 @@ def cascade_ranking(
         learner: Draw only this learner. By default each has its panels.
         enrichment: Draw only this enrichment.
     """
-    panels = _panels(con, run, learner, enrichment)
+    panels = panels_of(con, run, "cascade_summary", "rank, clusterer", learner, enrichment)
     if not panels:
-        return empty_plot(_NOTHING)
+        return empty_plot(NOTHING)
     heights = [len(rows) + 0.6 for rows in panels.values()]
     figure, grid = new_plot(
         9,
@@ -46,6 +41,8 @@ def cascade_ranking(
     for axes, (arm, rows) in zip(grid[:, 0], panels.items(), strict=True):
         for y, row in enumerate(rows):
             record = f"won {row['wins']}, lost {row['losses']}, p = {row['wilcoxon_p']:.2g}"
+            if row["trivial_folds"]:
+                record += ", found nothing in some folds"
             if row["n_common"]:
                 alone, error = 100 * row["mean_balanced_error_alone"], 100 * row["mean_balanced_error"]
                 colour = BLUE if error < alone else ORANGE
@@ -53,10 +50,10 @@ def cascade_ranking(
                 axes.plot(error, y, "o", color=colour, markersize=8)
                 record = f"{error:.1f}%  ·  {record}"
             axes.text(1.02, y, record, transform=axes.get_yaxis_transform(), va="center", fontsize=9)
-        title = f"{_arm_text(arm)}: no data set was finished by every clusterer"
+        title = f"{arm_text(arm)}: no data set was finished by every clusterer"
         if rows[0]["n_common"]:
             axes.axvline(alone, color=MUTED, linestyle="--", linewidth=1)
-            title = f"{_arm_text(arm)}; dashed: alone, {alone:.1f}%"
+            title = f"{arm_text(arm)}; dashed: alone, {alone:.1f}%"
         subtitle(axes, title)
         axes.set_yticks(range(len(rows)), [label(row["clusterer"], 28) for row in rows])
         axes.set_ylim(len(rows) - 0.4, -0.6)
@@ -77,12 +74,12 @@ def cascade_gains(
 
     The arguments are those of `cascade_ranking`.
     """
-    panels = _panels(con, run, learner, enrichment)
+    panels = panels_of(con, run, "cascade_summary", "rank, clusterer", learner, enrichment)
     if not panels:
-        return empty_plot(_NOTHING)
+        return empty_plot(NOTHING)
     clusterers = list(dict.fromkeys(row["clusterer"] for rows in panels.values() for row in rows))
-    run = next(iter(panels.values()))[0]["run"]
-    gains = con.table("cascade_comparisons").filter(f"run = {literal(run)}").to_dicts()
+    by_arm = panels_of(con, run, "cascade_comparisons", "all", learner, enrichment)
+    gains = [row for rows in by_arm.values() for row in rows]
     datasets = sorted({row["dataset"] for row in gains})
     figure, grid = new_plot(
         max(6.5, 1.4 + 1.9 * len(clusterers)),
@@ -96,7 +93,7 @@ def cascade_gains(
     cells = {}
     for line, arm in zip(grid, panels, strict=True):
         line[0].annotate(
-            _arm_text(arm), (0, 1), (0, 22), "axes fraction", "offset points", fontweight="bold", fontsize=9.5
+            arm_text(arm), (0, 1), (0, 22), "axes fraction", "offset points", fontweight="bold", fontsize=9.5
         )
         for axes, clusterer in zip(line, clusterers, strict=True):
             cells[*arm, clusterer] = axes
@@ -109,40 +106,15 @@ def cascade_gains(
     for row in gains:
         if axes := cells.get((row["learner"], row["enrichment"], row["clusterer"])):
             colour = BLUE if row["gain"] > 0 else ORANGE
-            fill = colour if row["p_value"] < _LEVEL else _PALE[colour]
+            fill = colour if row["p_value"] < LEVEL else _PALE[colour]
             axes.barh(datasets.index(row["dataset"]), 100 * row["gain"], height=0.66, color=fill)
     figure.supxlabel("gain over the learner alone, in points of balanced error", fontsize=10)
     keys = {
-        f"gain, p < {_LEVEL}": BLUE,
+        f"gain, p < {LEVEL}": BLUE,
         "gain, not significant": _PALE[BLUE],
         "loss, not significant": _PALE[ORANGE],
-        f"loss, p < {_LEVEL}": ORANGE,
+        f"loss, p < {LEVEL}": ORANGE,
     }
     handles = [Patch(color=colour, label=text) for text, colour in keys.items()]
     figure.legend(handles=handles, loc="outside upper center", ncols=4, frameon=False, fontsize=8.5)
     return finished(figure)
-
-
-def _panels(
-    con: duckdb.DuckDBPyConnection, run: str | None, learner: str | None, enrichment: str | None
-) -> dict[tuple[str, str], list[dict[str, Any]]]:
-    """The rows of the run's summary, best first, by learner and enrichment."""
-    from rulesql.cascade import summary
-
-    rows = summary(con, run).to_dicts()
-    for column, wanted in {"learner": learner, "enrichment": enrichment}.items():
-        if wanted is not None:
-            names = sorted({row[column] for row in rows})
-            if wanted not in names:
-                raise InputError(
-                    f"the run has no results for the {column} {wanted!r}; it has {', '.join(names)}"
-                )
-            rows = [row for row in rows if row[column] == wanted]
-    panels: dict[tuple[str, str], list[dict[str, Any]]] = {}
-    for row in rows:
-        panels.setdefault((row["learner"], row["enrichment"]), []).append(row)
-    return panels
-
-
-def _arm_text(arm: tuple[str, str]) -> str:
-    return " with ".join(label(name, 28) for name in arm)

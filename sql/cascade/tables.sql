@@ -10,7 +10,8 @@ create table if not exists cascade_runs (
     rulesql_version varchar,
     sklearn_version varchar,
     started_at timestamp,
-    finished_at timestamp
+    finished_at timestamp,
+    protocol integer
 );
 
 create table if not exists cascade_estimators (
@@ -18,6 +19,8 @@ create table if not exists cascade_estimators (
     role varchar,
     name varchar,
     definition varchar,
+    code_hash varchar,
+    labelling varchar,
     primary key (run, role, name)
 );
 
@@ -30,6 +33,11 @@ create table if not exists cascade_datasets (
     target varchar,
     id varchar,
     fingerprint varchar,
+    classes varchar[],
+    groups varchar,
+    n_groups bigint,
+    held_back varchar[],
+    protocol integer,
     primary key (run, dataset)
 );
 
@@ -47,7 +55,8 @@ create table if not exists cascade_rows (
     row_id bigint,
     id varchar,
     class varchar,
-    features double[]
+    features double[],
+    group_name varchar
 );
 
 create table if not exists cascade_folds (
@@ -58,15 +67,18 @@ create table if not exists cascade_folds (
     half integer
 );
 
-create table if not exists cascade_labels (
+-- The view cascade_labels has a row for each label. Writing those rows would take longer than finding them.
+create table if not exists cascade_clusterings (
     run varchar,
     dataset varchar,
     repetition integer,
     test_half integer,
     clusterer varchar,
     k integer,
-    row_id bigint,
-    label integer
+    is_trivial boolean,
+    seconds double,
+    label_names varchar[],
+    labels integer[]
 );
 
 create table if not exists cascade_weights (
@@ -92,6 +104,30 @@ create table if not exists cascade_errors (
     balanced_error double,
     chosen_k integer,
     primary key (run, dataset, repetition, test_half, learner, enrichment, clusterer)
+);
+
+create table if not exists cascade_fits (
+    run varchar,
+    dataset varchar,
+    repetition integer,
+    test_half integer,
+    learner varchar,
+    enrichment varchar,
+    clusterer varchar,
+    seconds double,
+    class_errors double[]
+);
+
+create table if not exists cascade_fold_indices (
+    run varchar,
+    dataset varchar,
+    repetition integer,
+    test_half integer,
+    clusterer varchar,
+    k integer,
+    adjusted_rand double,
+    mutual_information double,
+    silhouette double
 );
 
 create table if not exists cascade_failures (

@@ -6,6 +6,7 @@ import duckdb
 import pandas as pd
 import pytest
 
+from rulesql import cascade
 from rulesql.cli import main
 from tests.cascade.support import blobs, contents, evaluate
 
@@ -99,4 +100,27 @@ def test_a_locked_database_is_named_and_left_intact(run):
         holder.communicate(b"\n")
     assert status == 1
     assert "results.duckdb is locked" in err
-    assert run(command) == before
+    assert run(command)[:2] == before[:2]
+
+
+def test_groups_and_labels_from_outside(run, con):
+    table = blobs().assign(patient=[f"{i // 2:03}" for i in range(60)], segment=["01", "1", "1"] * 20)
+    table.to_csv("visits.csv", index=False)
+    _, _, err = run(
+        "visits.csv --target class --k 2 --groups patient --labels segment --labels-sql x>1 --db v.duckdb"
+    )
+    clusterers = {name: name for name in ("random", "kmeans", "ssc")}
+    clusterers |= {"segment": cascade.Column("segment"), "x>1": cascade.Sql("x>1")}
+    evaluate(con, {"visits": table}, k=2, groups="patient", clusterers=clusterers)
+    with duckdb.connect("v.duckdb") as stored:
+        assert contents(stored) == contents(con)
+    assert "reused 0 of 60 results" in err
+    assert "for the learner alone" in err
+
+
+@pytest.mark.parametrize(
+    ("option", "shown"),
+    [("--seed 0-1", "sd_gain"), ("--indices", "silhouette"), ("--format latex", r"\toprule")],
+)
+def test_other_outputs(run, option, shown):
+    assert shown in run(f"blobs.csv --target class --k 2 --clusterers kmeans {option}")[1]

@@ -90,7 +90,7 @@ def test_an_unnamed_index_is_no_feature(con, tmp_path):
         ({"datasets": blobs()[:0]}, "at least 4 rows and 2 classes"),
         ({"datasets": blobs()[::3]}, "has 20 and 1"),
         ({"datasets": blobs().assign(x=np.inf)}, "data: column 'x' holds infinity"),
-        ({"datasets": blobs().assign(x=[[1]] * 60)}, "'x' holds INTEGER.*exclude it"),
+        ({"datasets": blobs().assign(x=[[1]] * 60)}, "'x' holds (BIGINT|INTEGER).*exclude it"),
         ({"clusterers": ["kmean"]}, "no built-in clusterer 'kmean'; choose from random, kmeans"),
         ({"clusterers": {"none": "kmeans"}}, "other than 'none'"),
         ({"clusterers": {"k": KMeans}}, "estimator object"),

@@ -2,15 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.spatial.distance import cdist
 from sklearn.cluster import HDBSCAN, AgglomerativeClustering, KMeans
 from sklearn.decomposition import PCA
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import adjusted_rand_score, balanced_accuracy_score
 from sklearn.mixture import GaussianMixture
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
+from rulesql import DataWarning, cascade, clusterers
+from rulesql.cascade.halves import Halves
+from rulesql.estimators.features import encode
 from rulesql.learners import C45
 from tests.cascade.support import CALLS, Watched, blobs, contents, evaluate, one
 
@@ -32,7 +34,7 @@ def labels(con, *fold):
 
 
 def test_folds_are_stratified_and_differ(con):
-    table = blobs(61).assign(**{"class": ["a"] * 41 + ["b"] * 19 + ["rare"]})
+    table = blobs(61).assign(**{"class": ["a"] * 39 + ["b"] * 19 + ["rare"] * 3})
     evaluate(con, {"t": table})
     halves = [is_test(con, repetition, 1) for repetition in range(5)]
     for half in halves:
@@ -54,11 +56,11 @@ def test_a_clusterer_is_fitted_on_the_features_of_the_training_half_alone(con):
 
 def test_test_rows_do_not_move_the_clusters_of_the_training_half(con):
     table = blobs().assign(word=lambda t: np.where(t["x"] > 1, "high", "low"))
-    clusterers = ["kmeans", "lac", "ssc", "suse", GaussianMixture()]
-    evaluate(con, {"t": table}, clusterers=clusterers, run="plain")
+    models = ["kmeans", "lac", "ssc", "suse", GaussianMixture()]
+    evaluate(con, {"t": table}, clusterers=models, run="plain")
     test = con.sql("from cascade_folds where repetition = 0 order by row_id").fetchnumpy()["half"] == 0
     table.loc[test, ["x", "y", "word"]] = [1000.0, np.nan, "aardvark"]
-    evaluate(con, {"t": table}, clusterers=clusterers, run="changed")
+    evaluate(con, {"t": table}, clusterers=models, run="changed")
     agreements = """
         select count(*) = 2 and min(label) = max(label)
         from cascade_labels join cascade_folds using (run, repetition, row_id)
@@ -120,23 +122,40 @@ def test_a_learner_that_refuses_negative_numbers_gets_none(con):
     assert one(con, "select balanced_error from cascade_comparisons") < 0.5
 
 
-def test_without_predict_a_test_row_follows_its_nearest_training_row(con):
-    evaluate(con, clusterers=[AgglomerativeClustering()])
+def test_without_predict_both_halves_are_clustered_at_once(con):
+    evaluate(con, clusterers=[AgglomerativeClustering(), "kmeans"])
+    assert con.sql("select name, labelling from cascade_estimators order by all").fetchall() == [
+        ("AgglomerativeClustering", "both halves"),
+        ("c45", None),
+        ("kmeans", "predict"),
+    ]
+    cascade.drop(con, "default", "kmeans")
     for fold in FOLDS:
         test, x, label = is_test(con, *fold), blobs()[FEATURES].to_numpy(), labels(con, *fold)[3].to_numpy()
-        z = x / x[~test].std(axis=0)
-        np.testing.assert_array_equal(label[~test], AgglomerativeClustering(3).fit_predict(z[~test]))
-        np.testing.assert_array_equal(label[test], label[~test][cdist(z[test], z[~test]).argmin(axis=1)])
+        expected = AgglomerativeClustering(3).fit_predict(x / x[~test].std(axis=0))
+        assert adjusted_rand_score(label, expected) == 1
+
+
+@pytest.mark.parametrize("model", [clusterers.KMeans, clusterers.LAC, clusterers.SSC, clusterers.SuSE])
+def test_all_k_at_once_are_a_fit_for_each(model):
+    table = blobs(40).assign(word=["u", "v", None, "u"] * 10).drop(columns="class")
+    table.loc[::7, "x"] = np.nan
+    halves = Halves.of(encode(pd.concat([table[:8]] * 3 + [table[8:]])), np.arange(56) >= 24)
+    together = model(n_init=1).label_each_size(*halves.placed, [2, 5, 12], [7, 8, 9])
+    for k, seed, found in zip([2, 5, 12], [7, 8, 9], together, strict=True):
+        fitted = model(k, n_init=1, random_state=seed).fit(halves.train)
+        np.testing.assert_equal(found, (fitted.labels_, fitted.predict(halves.test), fitted.feature_weights_))
 
 
 def test_k_goes_to_whatever_sets_the_number_of_clusters(con):
-    clusterers = {
+    models = {
         "hdbscan": HDBSCAN(copy=True),
         "mixture": GaussianMixture(),
         "pipeline": make_pipeline(PCA(1), KMeans()),
         "threshold": AgglomerativeClustering(None, distance_threshold=1000),
     }
-    summary = evaluate(con, clusterers=clusterers, enrichments=["centres", "split"], k=4)
+    with pytest.warns(DataWarning, match="found nothing"):
+        summary = evaluate(con, clusterers=models, enrichments=["centres", "split"], k=4)
     found = con.sql(
         "select clusterer, k, max(label) from cascade_labels group by all order by all"
     ).fetchall()
@@ -158,7 +177,8 @@ def test_the_whole_grid_takes_an_untidy_table(con):
     )
     summary = evaluate(
         con,
-        {"untidy": table.assign(**{"class": ["rare", *blobs(45)["class"][1:]]})},
+        {"untidy": table.assign(**{"class": ["rare", "rare", *blobs(45)["class"][2:]]})},
+        keep=["name", "day"],
         clusterers=["random", "kmeans", "lac", "ssc", "suse"],
         learners=["c45", "boosted_c45", "dlg", "svm"],
         enrichments=["labels", "centres", "split"],

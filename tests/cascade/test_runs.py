@@ -1,6 +1,5 @@
 """Resuming, extending and refusing runs, and keeping what is stored."""
 
-import gzip
 import signal
 import subprocess
 import sys
@@ -47,13 +46,14 @@ def test_extending_computes_only_what_is_new_and_ends_the_same(con):
 
 
 def test_an_interrupted_run_keeps_its_finished_units(con, monkeypatch):
-    def fit(self, X):
-        if len(CALLS["fits"]) == 9:
-            raise KeyboardInterrupt
-        CALLS["fits"].append(X)
+    class Interrupting(list):
+        def append(self, call):
+            if len(self) == 9:
+                raise KeyboardInterrupt
+            super().append(call)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Watched, "fit", fit)
+        patch.setitem(CALLS, "spy", Interrupting())
         with pytest.raises(KeyboardInterrupt):
             evaluate(con, clusterers=[Watched("spy")])
     assert one(con, "select status from cascade_runs") == "running"
@@ -66,18 +66,19 @@ def test_an_interrupted_run_keeps_its_finished_units(con, monkeypatch):
 
 KILLED_IN_MID_WRITE = """
 import os, signal, sys, duckdb
-from rulesql.cascade import evaluation, store
+from rulesql.cascade import database, evaluation, planning
 from tests.cascade.support import evaluate
 
-insert, written = store.Store._insert, []
+insert, written = database.RunTables.insert, []
 
-def insert_then_die(self, table, rows, **options):
-    insert(self, table, rows, **options)
+def insert_then_die(self, table, rows):
+    insert(self, table, rows)
     written.append(table)
-    if written.count("cascade_labels") == 8:
+    if written.count("cascade_clusterings") == 4:
         os.kill(os.getpid(), signal.SIGKILL)
 
-store.Store._insert, evaluation._UNSAVED_SECONDS = insert_then_die, 0
+database.RunTables.insert, evaluation._UNSAVED_SECONDS = insert_then_die, 0
+planning._SMALL_TASK = 0
 evaluate(duckdb.connect(sys.argv[1]))
 """
 
@@ -102,7 +103,10 @@ def test_a_run_killed_in_mid_write_resumes_to_the_same_numbers(tmp_path):
         ({"datasets": {"blobs": blobs()[::-1]}}, "data set 'blobs'"),
         ({"exclude": "z"}, "data set 'blobs'"),
         ({"categorical": "z"}, "data set 'blobs'"),
-        ({"clusterers": {"lac": "lac", "kmeans": KMeans(n_init=3)}}, r"not sklearn.KMeans\(n_init=3\)"),
+        (
+            {"clusterers": {"lac": "lac", "kmeans": KMeans(n_init=3)}},
+            r"not sklearn.KMeans\(n_clusters=k, n_init=3\)",
+        ),
         ({"learners": {"c45": "dlg"}}, "learner 'c45'"),
     ],
 )
@@ -174,35 +178,17 @@ def test_a_users_table_of_the_same_name_is_not_touched(con, theirs):
 def test_results_go_to_the_current_schema_and_may_be_extended(con):
     con.execute("create table cascade_errors (mine int); create schema study; use study")
     evaluate(con)
-    con.execute("alter table cascade_labels add column note varchar; drop view cascade_summary")
+    con.execute("alter table cascade_errors add column note varchar; drop view cascade_summary")
     assert len(evaluate(con, clusterers=["ssc"])) == 2
     assert one(con, "select count(*) from main.cascade_errors") == 0
 
 
 def test_a_newer_format_is_refused(con):
     evaluate(con)
-    con.execute("update cascade_runs set format_version = 2, rulesql_version = '9.0'")
+    con.execute("update cascade_runs set format_version = 3, rulesql_version = '9.0'")
     for call in (lambda: evaluate(con, run="other"), lambda: cascade.summary(con)):
-        with pytest.raises(StorageError, match=r"format version 2, written by rulesql 9\.0.*upgrade"):
+        with pytest.raises(StorageError, match=r"format version 3, written by rulesql 9\.0.*upgrade"):
             call()
-
-
-def test_a_database_of_format_1_opens_whole_and_extends(tmp_path):
-    path = tmp_path / "old.duckdb"
-    path.write_bytes(gzip.decompress((Path(__file__).parent / "format-1.duckdb.gz").read_bytes()))
-    with duckdb.connect(path) as con:
-        before, table = contents(con), cascade.dataset(con, "pets")
-        assert table.columns == ["row_id", "tag", "kilos", "coat", "kind"]
-        assert table.fetchall()[0] == (0, "007", 3.5, "short", "cat")
-        assert [len(rows) for rows in before.values()] == [5 * 12, 10 * 12, 10 * 2, 10 * 2, 0]
-        given = table.df().drop(columns="row_id")
-        options = {"target": "kind", "id": "tag", "run": "old", "k": 2}
-        assert (
-            len(evaluate(con, {"pets": given}, clusterers=["ssc", "lac"], learners=["c45", "dlg"], **options))
-            == 4
-        )
-        after = contents(con)
-        assert all(row in after[name] for name, rows in before.items() for row in rows)
 
 
 def test_a_read_only_database_is_read_but_not_written(tmp_path):

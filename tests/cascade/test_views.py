@@ -1,6 +1,6 @@
 """The comparison views, on errors written by hand, with nothing of rulesql registered."""
 
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from rulesql.cascade import schema
+from rulesql.runtime.sqltext import fill
 
 ALONE = 0.5
 
@@ -126,3 +127,66 @@ def test_means_and_ranks_use_the_data_sets_that_all_finished(con):
     np.testing.assert_allclose(found, [(2, 1, 0.4, 1), (1, 1, 0.45, 3), (2, 1, 0.4, 1)])
     pairs = view(con, "pairwise", "clusterer, rival, n_datasets, wins, losses", "all")
     assert pairs[:2] == [("all", "some", 1, 1, 0), ("all", "tied", 2, 0, 1)]
+
+
+def holm(p):
+    order = np.argsort(p)
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(np.array(p)[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def test_holm_corrects_the_pairs_and_the_clusterers(con):
+    random = np.random.default_rng(1)
+    gains = {f"c{i}": random.integers(-3, 3, 11) * 0.01 + 0.015 * (i - 1) for i in range(5)}
+    store(con, gains)
+    pairs = list(combinations(gains, 2))
+    expected = dict(zip(pairs, holm([enumerated(gains[a] - gains[b]) for a, b in pairs]), strict=True))
+    for a, b, p in view(con, "pairwise", "clusterer, rival, holm_p"):
+        assert p == pytest.approx(expected[min(a, b), max(a, b)], rel=1e-12)
+    alone = holm([enumerated(each) for each in gains.values()])
+    np.testing.assert_allclose(np.ravel(view(con, "summary", "holm_p")), alone, rtol=1e-12)
+    told_apart = [pair for pair, p in expected.items() if p < 0.05]  # in each, the second is the better
+    assert 0 < len(told_apart) < len(pairs)
+    assert view(con, "summary", "best_rank, worst_rank") == [
+        (1 + sum(a == name for a, _ in told_apart), 5 - sum(b == name for _, b in told_apart))
+        for name in gains
+    ]
+
+
+def test_a_verdict_has_a_direction(con):
+    store(con, {"a": np.linspace(0.01, 0.1, 8), "b": np.linspace(-0.1, -0.01, 8), "c": [0.1, -0.1] * 4})
+    assert view(con, "summary", "verdict") == [("helps",), ("harms",), ("unproven",)]
+
+
+@pytest.mark.parametrize("n_clusterers", [3, 4, 5, 8])
+@pytest.mark.parametrize("spread", [0, 0.004, 0.03])
+def test_friedman_is_scipys(con, n_clusterers, spread):
+    random = np.random.default_rng(n_clusterers)
+    gains = (random.normal(0, 0.02, (n_clusterers, 14)) + spread * np.arange(n_clusterers)[:, None]).round(2)
+    store(con, {f"c{i}": [*each, 0.1 if i else None] for i, each in enumerate(gains)})
+    test = stats.friedmanchisquare(*gains)
+    q = stats.studentized_range.ppf(0.95, n_clusterers, np.inf) / np.sqrt(2)
+    difference = q * np.sqrt(n_clusterers * (n_clusterers + 1) / (6 * 14))
+    expected = [(rank, *test, difference) for rank in stats.rankdata(-gains, axis=0).mean(axis=1)]
+    found = view(con, "ranks", "mean_rank, friedman_statistic, friedman_p, critical_difference")
+    np.testing.assert_allclose(found, expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("gains", "p"),
+    [
+        ({"a": [0.1, 0.2]}, None),
+        ({"a": [0.1, 0.2], "b": [0.1, 0.2]}, 1),
+        ({"a": [0.1] * 5, "b": [0.2] * 5}, pytest.approx(stats.chi2.sf(5, 1), rel=1e-9)),
+    ],
+)
+def test_friedman_cases(con, gains, p):
+    store(con, gains)
+    assert view(con, "ranks", "friedman_p")[0] == (p,)
+
+
+def test_nemenyis_table_is_scipys(con):
+    [(table,)] = con.sql(f"select {fill('cascade/nemenyi')}").fetchall()
+    levels = stats.studentized_range.cdf(np.array(table) * np.sqrt(2), np.arange(2, 101), np.inf)
+    np.testing.assert_allclose(levels, 0.95, atol=1e-11, rtol=0)
