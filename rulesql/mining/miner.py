@@ -100,7 +100,8 @@ class Miner:
         # Leaving out unknown rows raises a confidence, so that threshold has to wait for it.
         plan = make_plan(self.baskets, self.roles, floors, 0 if self.baskets.has_unknowns else min_confidence)
         required = self.roles.required[self.roles.required >= 0]
-        incomplete = incomplete_rows(self.baskets, np.append(plan.ranks.table[:, CODE], required))
+        codes = np.append(plan.ranks.table[:, CODE], required)
+        incomplete = incomplete_rows(self.baskets, codes, self.budget.allowance)
 
         def sieve(rules: CodedRules) -> CodedRules:
             if incomplete is None:

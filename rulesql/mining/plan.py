@@ -233,8 +233,8 @@ def _roots(copies: _Copies, chosen: np.ndarray, baskets: Baskets, roles: Roles, 
         n_extending = int(copies.antecedes[chosen].sum())
     return Roots(
         counts=copies.count[chosen].astype(np.int32),
-        least=copies.floor[chosen].astype(np.int32),
-        depth=np.where(copies.gives_rules[chosen], max_size, side_size).astype(np.int32),
+        min_counts=copies.floor[chosen].astype(np.int32),
+        max_sizes=np.where(copies.gives_rules[chosen], max_size, side_size).astype(np.int32),
         n_extending=n_extending,
         conflicts=_conflicts(baskets.conflicts, copies.code[chosen], copies.segment[chosen]),
     )

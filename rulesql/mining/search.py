@@ -6,32 +6,57 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from rulesql.mining.budget import Budget
-from rulesql.mining.coded_rules import CodedRules
-from rulesql.mining.kernels import eclat
-from rulesql.mining.kernels.eclat import DEEPEST, FULL, LEAVES, NODES, TOTAL_SIZE, UP, WIDEST
-from rulesql.mining.kernels.projection import invert, to_bits
-from rulesql.mining.kernels.rules import Counted, new_cursor, split_itemsets
+from rulesql.mining.budget import FEWER_RULES, Budget
+from rulesql.mining.coded_rules import ANTECEDENT, CONSEQUENT, N_FACTS, CodedRules
+from rulesql.mining.kernels.eclat import Job, prefers_bitsets, search_roots
+from rulesql.mining.kernels.frequent_items import SCRATCH_BYTES, new_scratch
+from rulesql.mining.kernels.projection import (
+    OCCURRENCE_BYTES,
+    WORD_BITS,
+    Occurrences,
+    deliver_occurrences,
+    to_bitsets,
+)
+from rulesql.mining.kernels.rules import NEXT_PARENT, Counted, new_cursor, split_itemsets
+from rulesql.mining.kernels.tree import (
+    DEEPEST,
+    LEAF_COLUMNS,
+    LEAVES_OVERFLOW,
+    N_LEAVES,
+    N_NODES,
+    NODE_COLUMNS,
+    NODES_OVERFLOW,
+    OVERFLOW,
+    STATE_FIELDS,
+    TO_PARENT,
+    TOTAL_SIZE,
+    WIDEST,
+    Tree,
+)
 from rulesql.mining.plan import Plan
 from rulesql.runtime.arrow import pooled_copy
 from rulesql.runtime.threads import stream
 
-_BATCH = 1 << 16
-_ROOM = 1 << 20  # nodes; more is taken only for a root that needs it
+_BATCH = 1 << 16  # rules
+_ROOM = 1 << 20  # the nodes, and the leaves, of a thread's tree; more is taken only for a root that needs it
 _LEAVES_KEPT = 1 << 23  # past this, leaves are counted again when their rules are wanted
-_FEW_ROWS = 2048  # above this, the deeper levels gain more from each root's own baskets than from bitsets
+_FEW_BASKETS = 2048  # above this, the deeper levels gain more from each root's own baskets than from bitsets
+
+_NODE_BYTES = 4 * NODE_COLUMNS
+_LEAF_BYTES = 4 * LEAF_COLUMNS
+_TREES_PER_THREAD = 4  # the one that it writes, its copy, and two that wait for the caller
+_BUFFER_SHARE = 4  # the threads' trees take at most a quarter of the allowance, and so do the leaves kept
 
 Result = TypeVar("Result")
 
 
 class _Piece(NamedTuple):
-    """The tree under the roots from `first` to `last`. Its leaves are None if they were not counted."""
+    """The tree under the roots from `first` up to `last`, which may have been counted without its leaves."""
 
     first: int
     last: int
-    nodes: np.ndarray
-    leaves: np.ndarray | None
-    state: np.ndarray
+    tree: Tree
+    has_leaves: bool
 
 
 class Search:
@@ -39,31 +64,44 @@ class Search:
 
     Those that can be a side of a rule are held in memory. The longest, which are most of them, are
     held only while they are few, so memory does not follow the number of rules examined.
+
+    Attributes:
+        counted: All the itemsets but the leaves.
     """
 
     def __init__(
         self, plan: Plan, budget: Budget, *, every_rule_kept: bool = False, leaves: bool = True
     ) -> None:
-        """Count. Without `leaves`, the longest itemsets are nodes like the others."""
-        self.plan, self.budget = plan, budget
-        self._index = _index(plan)
+        """Count the itemsets.
+
+        Args:
+            plan: What to search. Its baskets are used up.
+            budget: The limits.
+            every_rule_kept: Whether the itemsets alone tell that there will be too many rules.
+            leaves: Without this, the longest itemsets are nodes like the others.
+        """
+        self._plan = plan
+        self._budget = budget
+        self._occurrences, self._words = _database(plan, budget)
         self._leaf_size = plan.max_size if leaves else 0
-        self._totals = np.zeros(FULL + 1, np.int64)
-        found = []
-        with closing(stream(self._count, plan.ranges(budget.threads), budget.threads, "Counting")) as pieces:
-            for _, piece in pieces:
-                found.append(piece)
-                self._totals += piece.state
-                budget.check_itemsets(self._totals[NODES])
-                if every_rule_kept and plan.keeps_every_split:
-                    budget.check_rules(self._totals[TOTAL_SIZE])
-        found.sort(key=lambda piece: piece.first)
-        nodes = np.concatenate([np.empty((0, 5), np.int32), *(piece.nodes for piece in found)])
-        self.counted = Counted(nodes, np.flatnonzero(nodes[:, UP] == 0))
-        bounds = np.append(self.counted.root_nodes, len(nodes))
-        self._pieces = [
-            piece._replace(nodes=nodes[bounds[piece.first] : bounds[piece.last]]) for piece in found
-        ]
+        self._totals = np.zeros(STATE_FIELDS, np.int64)
+
+        share = budget.allowance.memory // _BUFFER_SHARE
+        room = share // (budget.threads * _TREES_PER_THREAD * (_NODE_BYTES + _LEAF_BYTES))
+        self._room = max(1, min(_ROOM, room))
+        self._leaves_kept = min(_LEAVES_KEPT, share // _LEAF_BYTES)
+
+        pieces = self._count(every_rule_kept)
+        nodes = np.concatenate([np.empty((0, NODE_COLUMNS), np.int32), *(each.tree.nodes for each in pieces)])
+        root_nodes = np.flatnonzero(nodes[:, TO_PARENT] == 0)
+        self.counted = Counted(nodes, root_nodes)
+
+        # From here on the pieces point into the joined nodes, which frees their own.
+        offsets = np.append(root_nodes, len(nodes))
+        self._pieces = []
+        for piece in pieces:
+            own_nodes = nodes[offsets[piece.first] : offsets[piece.last]]
+            self._pieces.append(piece._replace(tree=piece.tree._replace(nodes=own_nodes)))
 
     @property
     def found_any(self) -> bool:
@@ -77,62 +115,101 @@ class Search:
         """
 
         def work(piece: _Piece, stop: np.ndarray) -> Iterator[Result]:
-            whole = (
-                [piece]
-                if piece.leaves is not None
-                else self._grow(piece.first, piece.last, stop, lambda: True)
-            )
-            for part in whole:
-                yield from map(then, self._split(part))
+            if piece.has_leaves:
+                yield from map(then, self._split(piece.tree))
+                return
+            for part in self._grow(piece.first, piece.last, stop, needs_leaves=True):
+                yield from map(then, self._split(part.tree))
 
-        return stream(work, self._pieces, self.budget.threads, "Making rules")
+        return stream(work, self._pieces, self._budget.threads, "Making rules")
 
-    def _count(self, roots: tuple[int, int], stop: np.ndarray) -> Iterator[_Piece]:
-        return self._grow(*roots, stop, lambda: self._totals[LEAVES] < _LEAVES_KEPT)
+    def _count(self, every_rule_kept: bool) -> list[_Piece]:
+        """The pieces of the whole tree, in order."""
 
-    def _grow(
-        self, first: int, last: int, stop: np.ndarray, with_leaves: Callable[[], bool]
-    ) -> Iterator[_Piece]:
-        plan, room, scratch = self.plan, [_ROOM, _ROOM], eclat.new_scratch(self.plan.roots)
+        def work(roots: tuple[int, int], stop: np.ndarray) -> Iterator[_Piece]:
+            return self._grow(*roots, stop)
+
+        threads = self._budget.threads
+        pieces = []
+        with closing(stream(work, self._plan.ranges(threads), threads, "Counting")) as found:
+            for _, piece in found:
+                pieces.append(piece)
+                self._totals += piece.tree.state
+                self._budget.check_itemsets(self._totals[N_NODES])
+                if every_rule_kept and self._plan.keeps_every_split:
+                    self._budget.check_rules(self._totals[TOTAL_SIZE])
+        return sorted(pieces, key=lambda piece: piece.first)
+
+    def _grow(self, first: int, last: int, stop: np.ndarray, needs_leaves: bool = False) -> Iterator[_Piece]:
+        """Search below the roots from `first` up to `last`, and yield a piece whenever the tree fills."""
+        plan = self._plan
+        scratch = new_scratch(len(plan.roots.counts))
+        node_room = leaf_room = self._room
         while first < last and not stop[0]:
-            depth = plan.max_size if with_leaves() else plan.max_size - 1
-            state = np.zeros(FULL + 1, np.int64)
-            nodes, leaves = np.empty((room[NODES], 5), np.int32), np.empty((room[LEAVES], 2), np.int32)
-            tree = eclat.Tree(nodes, leaves, self._leaf_size, state, stop)
-            done = eclat.search_roots(self._index, plan.roots, tree, scratch, first, last, depth)
+            has_leaves = needs_leaves or bool(self._totals[N_LEAVES] < self._leaves_kept)
+            max_size = plan.max_size if has_leaves else plan.max_size - 1
+            nodes = np.empty((node_room, NODE_COLUMNS), np.int32)
+            leaves = np.empty((leaf_room, LEAF_COLUMNS), np.int32)
+            state = np.zeros(STATE_FIELDS, np.int64)
+            tree = Tree(nodes, leaves, self._leaf_size, state)
+            job = Job(first, last, max_size, stop)
+            done = search_roots(self._occurrences, self._words, plan.roots, job, tree, scratch)
             if done > first:
-                kept = pooled_copy(leaves[: state[LEAVES]]) if depth == plan.max_size else None
-                yield _Piece(first, done, pooled_copy(nodes[: state[NODES]]), kept, state)
+                used_nodes = pooled_copy(nodes[: state[N_NODES]])
+                used_leaves = pooled_copy(leaves[: state[N_LEAVES]])
+                yield _Piece(first, done, tree._replace(nodes=used_nodes, leaves=used_leaves), has_leaves)
                 first = done
-            if state[FULL]:
-                self.budget.check_itemsets(room[state[FULL] - 1])
-                room[state[FULL] - 1] *= 4
+            if state[OVERFLOW] == NODES_OVERFLOW:
+                node_room = self._more_room(node_room, _NODE_BYTES)
+            elif state[OVERFLOW] == LEAVES_OVERFLOW:
+                leaf_room = self._more_room(leaf_room, _LEAF_BYTES)
 
-    def _split(self, piece: _Piece) -> Iterator[CodedRules]:
-        assert piece.leaves is not None
-        ranks = self.plan.ranks
-        room, longest = _BATCH + 2 * piece.state[WIDEST], piece.state[DEEPEST] + len(ranks.required)
+    def _more_room(self, room: int, row_bytes: int) -> int:
+        """The rows for the next try at a root that did not fit. Every thread may come to need as many."""
+        self._budget.check_itemsets(room)
+        affordable = self._budget.allowance.memory // (self._budget.threads * row_bytes)
+        larger = max(2 * room, min(4 * room, affordable))
+        self._budget.allowance.require(self._budget.threads * larger * row_bytes, FEWER_RULES)
+        return larger
+
+    def _split(self, tree: Tree) -> Iterator[CodedRules]:
+        """The rules of a tree, in batches."""
+        ranks = self._plan.ranks
+        room = _BATCH + 2 * tree.state[WIDEST]
+        longest = tree.state[DEEPEST] + len(ranks.required)
         out = CodedRules(
-            np.empty((2, room + 1), np.int32),
-            np.empty(room * longest, np.int32),
-            np.empty(room * (min(longest, ranks.max_consequent) + 1), np.int32),
-            np.empty((5, room), np.int32),
+            offsets=np.empty((2, room + 1), np.int32),
+            antecedents=np.empty(room * longest, np.int32),
+            consequents=np.empty(room * (min(longest, ranks.max_consequent) + 1), np.int32),
+            facts=np.empty((N_FACTS, room), np.int32),
         )
         cursor = new_cursor(ranks)
-        while cursor.place[0] < len(piece.nodes):
-            size = split_itemsets(
-                piece.nodes, piece.leaves, self._leaf_size, self.counted, ranks, cursor, out
-            )
-            if size:
-                sides = out.antecedents[: out.offsets[0, size]], out.consequents[: out.offsets[1, size]]
-                yield CodedRules(*map(pooled_copy, (out.offsets[:, : size + 1], *sides, out.facts[:, :size])))
+        while cursor.position[NEXT_PARENT] < len(tree.nodes):
+            n_rules = split_itemsets(tree, self.counted, ranks, cursor, out)
+            if n_rules:
+                yield _copy_first(out, n_rules)
 
 
-def _index(plan: Plan) -> eclat.Index:
-    (entries, rows, pairs), size = plan.rows, len(plan.roots.counts)
-    shallow = plan.max_size == 2 or len(rows) <= _FEW_ROWS
-    if shallow and eclat.prefers_bits(size, len(rows), len(entries), pairs):
-        bits = to_bits(entries, rows, size)
-        return eclat.Index(entries[:0].copy(), entries[:0].copy(), rows[:0].copy(), bits)
-    starts, spans = invert(entries, rows, size, plan.roots.n_extending)
-    return eclat.Index(entries, starts, spans, np.empty((0, 0), np.uint64))
+def _copy_first(rules: CodedRules, n_rules: int) -> CodedRules:
+    return CodedRules(
+        offsets=pooled_copy(rules.offsets[:, : n_rules + 1]),
+        antecedents=pooled_copy(rules.antecedents[: rules.offsets[ANTECEDENT, n_rules]]),
+        consequents=pooled_copy(rules.consequents[: rules.offsets[CONSEQUENT, n_rules]]),
+        facts=pooled_copy(rules.facts[:, :n_rules]),
+    )
+
+
+def _database(plan: Plan, budget: Budget) -> tuple[Occurrences | None, np.ndarray | None]:
+    """The plan's baskets for `search_roots`, in the form that is quicker to search."""
+    entries, spans, n_pairs = plan.rows
+    n_ranks = len(plan.roots.counts)
+    scratch_bytes = budget.threads * n_ranks * SCRATCH_BYTES
+    bitset_bytes = 2 * n_ranks * (len(spans) + WORD_BITS) // 8  # as made, and transposed
+
+    is_shallow = plan.max_size == 2 or len(spans) <= _FEW_BASKETS
+    bitsets_fit = scratch_bytes + bitset_bytes <= budget.allowance.memory
+    if is_shallow and bitsets_fit and prefers_bitsets(n_ranks, len(spans), len(entries), n_pairs):
+        return None, np.ascontiguousarray(to_bitsets(entries, spans, n_ranks).T)
+
+    budget.allowance.require(scratch_bytes + OCCURRENCE_BYTES * len(entries), FEWER_RULES)
+    return deliver_occurrences(entries, spans, n_ranks, plan.roots.n_extending), None

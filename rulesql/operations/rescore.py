@@ -146,8 +146,8 @@ class _Recount:
                 f"max_rules={budget.max_rules:,}; {_FEWER_ROWS}, or raise max_rules"
             )
         budget.allowance.require(_ROW_BYTES * self.size, _FEWER_ROWS)
-        self._counts = count_rules(baskets, rules, budget.threads).reshape(-1, 3)
-        self._incomplete = incomplete_rows(baskets, np.arange(baskets.n_items))
+        self._counts = count_rules(baskets, rules, budget.allowance).reshape(-1, 3)
+        self._incomplete = incomplete_rows(baskets, np.arange(baskets.n_items), budget.allowance)
 
     def batches(
         self, chosen: np.ndarray, finish: Callable[[CodedRules], Result]

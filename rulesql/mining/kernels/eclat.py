@@ -1,308 +1,303 @@
-"""The compiled search for frequent itemsets. It goes depth first, and writes a tree.
+"""The depth-first search for frequent itemsets: Eclat (Zaki 2000), with LCM's occurrence deliver.
 
-Items are ranks, the most frequent first. An itemset grows by lower ranks only, so its root is its
-rarest item, and the search below a root sees only the few baskets that hold it. At each step the
-baskets are either walked into a counter array, or turned into bitsets, whichever costs less.
+The search below an itemset sees only its conditional database: the baskets that hold it, over the items
+of its children, which are numbered again from 0. A database takes one of two forms, whichever costs less.
+Sparse baskets are occurrence lists, which are walked with a counter for each item. Dense ones are
+bitsets, which are intersected. Both searches keep their own stack, with a row for each size of itemset.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.mining.kernels.projection import invert, project, to_bits
-from rulesql.runtime.jit import AHEAD, inlined, int64, kernel, popcount, prefetch, step, subroutine
+from rulesql.mining.kernels.frequent_items import Scratch, find_frequent_items
+from rulesql.mining.kernels.projection import Occurrences, deliver_occurrences, project, to_bitsets
+from rulesql.mining.kernels.tree import (
+    COUNT,
+    ITEM,
+    N_CHILDREN,
+    N_LEAVES,
+    N_NODES,
+    OVERFLOW,
+    TO_CHILDREN,
+    TO_PARENT,
+    TOTAL_SIZE,
+    Tree,
+    add_children,
+)
+from rulesql.runtime.jit import inlined, int64, kernel, popcount, step, subroutine
 
-# The columns of a node. UP and DOWN are distances to its parent and to its first child, so a tree
-# can be moved. A leaf has the first two columns only, and its parent's DOWN is its index.
-ITEM, COUNT, UP, DOWN, CHILDREN = range(5)
-# The fields of `Tree.state`.
-NODES, LEAVES, TOTAL_SIZE, DEEPEST, WIDEST, FULL = range(6)
-
-
-class Index(NamedTuple):
-    """The baskets, over ranks: `bits` if it has rows, or else the result of `invert`."""
-
-    entries: np.ndarray
-    starts: np.ndarray
-    spans: np.ndarray
-    bits: np.ndarray
+# The columns of a stack. The item `x` of a database stands for the node `FIRST_NODE + x`, and the items
+# from NEXT_ITEM up to END_ITEM are still to be extended. The item 0 never is: no item is below it.
+_FIRST_NODE, _NEXT_ITEM, _END_ITEM = range(3)
+_STACK_COLUMNS = 3
 
 
 class Roots(NamedTuple):
-    """What to search. The arrays are by rank.
+    """What to search.
 
     Attributes:
-        least: The count that an itemset under this root needs.
-        depth: The size of the largest itemset wanted under this root.
-        n_extending: Only ranks below this can join an itemset.
-        conflicts: Sorted `higher << 32 | lower` of the pairs of ranks that no itemset may hold.
+        counts: Shape (ranks,). How many baskets hold each rank.
+        min_counts: Shape (ranks,). The count that an itemset under this root needs.
+        max_sizes: Shape (ranks,). The size of the largest itemset wanted under this root.
+        n_extending: Only the ranks below this can join an itemset.
+        conflicts: The pairs of ranks that no itemset may hold, as sorted `higher << 32 | lower`.
     """
 
     counts: np.ndarray
-    least: np.ndarray
-    depth: np.ndarray
+    min_counts: np.ndarray
+    max_sizes: np.ndarray
     n_extending: int
     conflicts: np.ndarray
 
 
-class Tree(NamedTuple):
-    """Room for the search to write in. Itemsets of `leaf_size` go to `leaves`, the others to `nodes`."""
+class Job(NamedTuple):
+    """The roots from `first` up to `last`, to search for sets of up to `max_size`, until `stop[0]` is set."""
 
-    nodes: np.ndarray
-    leaves: np.ndarray
-    leaf_size: int
-    state: np.ndarray
+    first: int
+    last: int
+    max_size: int
     stop: np.ndarray
 
 
-class Scratch(NamedTuple):
-    """The working memory of one thread. `ranks` names each rank as itself."""
+class _Bounds(NamedTuple):
+    """What ends the search below one root."""
 
-    ranks: np.ndarray
-    counter: np.ndarray
-    floor: np.ndarray
-    found: np.ndarray
-    counts: np.ndarray
-    local: np.ndarray
-    marks: np.ndarray
-
-
-def new_scratch(roots: Roots) -> Scratch:
-    size = len(roots.counts) + 1
-    counter, found, counts, local = np.zeros((4, size), np.uint32)
-    marks = np.zeros(size // 64 + size // 4096 + 2, np.uint64)
-    return Scratch(
-        np.arange(size, dtype=np.uint32), counter, np.zeros(1, np.int64), found, counts, local, marks
-    )
+    min_count: int
+    max_size: int
+    conflicts: np.ndarray
+    stop: np.ndarray
 
 
 @kernel
-def prefers_bits(n_items: int, n_rows: int, n_entries: int, pairs: int) -> bool:
-    """Whether intersecting every pair of bitsets costs less than walking, in rough processor cycles."""
-    return n_items * (n_items / 2) * (n_rows / 100 + 8) < 3.0 * pairs + 30.0 * n_entries
+def prefers_bitsets(n_items: int, n_baskets: int, n_entries: int, n_pairs: int) -> bool:
+    """Whether intersecting every two bitsets costs less than walking, in rough processor cycles."""
+    intersecting = n_items * (n_items / 2) * (n_baskets / 100 + 8)
+    walking = 3.0 * n_pairs + 30.0 * n_entries
+    return intersecting < walking
 
 
 @kernel
 def search_roots(
-    index: Index, roots: Roots, tree: Tree, scratch: Scratch, first: int, last: int, deepest: int
+    occurrences: Occurrences | None,
+    words: np.ndarray | None,
+    roots: Roots,
+    job: Job,
+    tree: Tree,
+    scratch: Scratch,
 ) -> int:
-    """Search below each root from `first`, and return the first root not done.
+    """Write the frequent itemsets under the roots of `job` to `tree`, and return the first root not done.
 
-    That is `last`, unless the tree is half full, the next root does not fit, or `stop` is set.
+    That is `job.last`, unless the tree is half full, a root overflows it, or the job is stopped.
+
+    The baskets come in one of two forms, and numba compiles only the search that is not None. `words`, of
+    shape (words, ranks), is the bitsets transposed, so that one vector instruction serves many ranks.
     """
     state = tree.state
-    for root in range(first, last):
-        node, leaf, total = state[NODES], state[LEAVES], state[TOTAL_SIZE]
-        if 2 * node > len(tree.nodes) or 2 * leaf > len(tree.leaves):
+    for root in range(job.first, job.last):
+        node = state[N_NODES]
+        n_leaves = state[N_LEAVES]
+        total_size = state[TOTAL_SIZE]
+        if 2 * node > len(tree.nodes) or 2 * n_leaves > len(tree.leaves):
             return root
-        tree.nodes[node, ITEM], tree.nodes[node, COUNT] = root, roots.counts[root]
-        tree.nodes[node, UP] = tree.nodes[node, CHILDREN] = 0
-        state[NODES] += 1
-        least, depth = int64(roots.least[root]), min(int64(roots.depth[root]), deepest)
-        if depth > 1 and len(index.bits):
-            _intersect(
-                index.bits,
-                scratch.ranks,
-                root,
-                root + 1,
-                node - root,
-                int64(1),
-                least,
-                depth,
-                roots,
-                tree,
-                scratch,
-            )
-        elif depth > 1:
-            _walk(index, root, node, least, depth, roots, tree, scratch)
-        if state[FULL] or tree.stop[0]:
-            state[NODES], state[LEAVES], state[TOTAL_SIZE] = node, leaf, total
+        tree.nodes[node, ITEM] = root
+        tree.nodes[node, COUNT] = roots.counts[root]
+        tree.nodes[node, TO_PARENT] = 0
+        tree.nodes[node, N_CHILDREN] = 0
+        state[N_NODES] += 1
+
+        max_size = min(int64(roots.max_sizes[root]), job.max_size)
+        if max_size == 1:
+            continue
+        bounds = _Bounds(int64(roots.min_counts[root]), max_size, roots.conflicts, job.stop)
+        if words is not None:
+            _search_words(words, roots.n_extending, node, bounds, tree, scratch)
+        if occurrences is not None:
+            _search_occurrences(occurrences, node, bounds, tree, scratch)
+
+        if state[OVERFLOW] or job.stop[0]:  # take the unfinished root back
+            state[N_NODES] = node
+            state[N_LEAVES] = n_leaves
+            state[TOTAL_SIZE] = total_size
             return root
-    return last
+    return job.last
 
 
 @inlined
-def _walk(
-    index: Index,
-    root: int,
-    root_node: int,
-    least: int,
-    depth: int,
-    roots: Roots,
-    tree: Tree,
-    scratch: Scratch,
+def _search_words(
+    words: np.ndarray, n_extending: int, root_node: int, bounds: _Bounds, tree: Tree, scratch: Scratch
 ) -> None:
-    """Search below one root. A frame holds the baskets of one itemset, over the items that can join it."""
-    frames = [(index.entries, index.starts, index.spans, scratch.ranks)]
-    places = np.empty((depth, 3), np.int64)  # of each frame: its next item, its last, and its first node
-    places[0, 0], places[0, 1], places[0, 2] = root, root + 1, root_node - root
-    while frames and not (tree.state[FULL] or tree.stop[0]):
-        size = len(frames)
-        item = places[size - 1, 0]
-        if item == places[size - 1, 1]:
-            frames.pop()
-            continue
-        places[size - 1, 0] += 1
-        entries, starts, spans, names = frames[size - 1]
-        spans = spans[starts[item] : starts[item + 1]]
-        if len(spans) < least:
-            continue
-        node = places[size - 1, 2] + item
-        found = _attach(
-            node, size + 1, count_items(entries, spans, least, scratch), names, roots, tree, scratch
-        )
-        if found < 2 or size + 1 == depth:
-            continue
-
-        inner_names, capacity = np.empty(found, np.uint32), 0
-        for i in range(found):
-            inner_names[i] = names[scratch.found[i]]
-            scratch.local[scratch.found[i]] = i + 1
-            capacity += scratch.counts[i]
-        entries, rows, pairs = project(entries, spans, scratch.local, int64(capacity), int64(2))
-        for i in range(found):
-            scratch.local[scratch.found[i]] = 0
-        block = node + tree.nodes[node, DOWN]
-        if prefers_bits(found, len(rows), len(entries), pairs):
-            bits = to_bits(entries, rows, found)
-            _intersect(
-                bits, inner_names, int64(1), found, block, size + 1, least, depth, roots, tree, scratch
-            )
-        else:
-            starts, spans = invert(entries, rows, found, found)
-            frames.append((entries, starts, spans, inner_names))
-            places[size, 0], places[size, 1], places[size, 2] = 1, found, block
+    """Search below a root, in the transposed bitsets of all the baskets."""
+    root = int64(tree.nodes[root_node, ITEM])
+    n_found = _find_partners(words, root, min(root, n_extending), bounds.min_count, scratch)
+    n_found = _record_children(root_node, int64(1), n_found, bounds.conflicts, tree, scratch)
+    if n_found >= 2 and bounds.max_size > 2:
+        bitsets = np.empty((n_found, len(words)), np.uint64)
+        for i in range(n_found):
+            for word in range(len(words)):
+                bitsets[i, word] = words[word, root] & words[word, scratch.items[i]]
+        _search_bitsets(bitsets, root_node, int64(2), bounds, tree, scratch)
 
 
 @step
-def count_items(entries: np.ndarray, spans: np.ndarray, least: int, scratch: Scratch) -> int:
-    """List the items that occur `least` times in `spans`, in order, with their counts.
+def _find_partners(words: np.ndarray, root: int, n_candidates: int, min_count: int, scratch: Scratch) -> int:
+    """Write the ranks below `n_candidates` that are frequent with `root` to `scratch`. Return how many."""
+    counts = scratch.counts
+    for rank in range(n_candidates):
+        counts[rank] = 0
+    for word in range(len(words)):
+        root_bits = words[word, root]
+        if root_bits:
+            for rank in range(n_candidates):
+                counts[rank] += popcount(root_bits & words[word, rank])
+    n_found = 0
+    for rank in range(n_candidates):
+        if counts[rank] >= min_count:
+            scratch.items[n_found] = rank
+            counts[n_found] = counts[rank]
+            n_found += 1
+    return n_found
 
-    Counters are never cleared: each call counts up from a floor above all earlier values.
-    """
-    counter, found, marks = scratch.counter, scratch.found, scratch.marks
-    if scratch.floor[0] + len(spans) >= 2**32:
-        scratch.floor[0] = 0
-        for item in range(len(counter)):
-            counter[item] = 0
-    floor = np.uint32(scratch.floor[0])
-    scratch.floor[0] += len(spans)
-    goal, n_found = np.uint32(floor + least), np.uint64(0)
-    for span in range(len(spans)):
-        prefetch(entries, spans[min(span + AHEAD, len(spans) - 1), 0])
-        for entry in range(spans[span, 0], spans[span, 1]):
-            item = entries[np.uint64(entry)]
-            count = np.uint32(max(counter[item], floor) + 1)
-            counter[item] = count
-            found[n_found] = item
-            n_found += np.uint64(count == goal)
 
-    # Sort by marking bits, with a second level of bits to skip the empty words.
-    summary, one = len(counter) // 64 + 1, np.uint64(1)
-    for i in range(n_found):
-        marks[found[i] >> 6] |= one << np.uint64(found[i] & 63)
-        marks[summary + (found[i] >> 12)] |= one << np.uint64((found[i] >> 6) & 63)
-    done, group = 0, summary
-    while done < n_found:
-        while marks[group]:
-            word = (group - summary) * 64 + popcount(~marks[group] & (marks[group] - one))
-            marks[group] &= marks[group] - one
-            bits, marks[word] = marks[word], 0
-            while bits:
-                found[done] = word * 64 + popcount(~bits & (bits - one))
-                scratch.counts[done] = counter[found[done]] - floor
-                bits &= bits - one
-                done += 1
-        group += 1
-    return done
+@inlined
+def _search_occurrences(
+    occurrences: Occurrences, root_node: int, bounds: _Bounds, tree: Tree, scratch: Scratch
+) -> None:
+    """Search below a root, in occurrence lists, and turn to bitsets where the baskets become dense."""
+    root = tree.nodes[root_node, ITEM]
+    databases = [occurrences]
+    stack = np.empty((bounds.max_size, _STACK_COLUMNS), np.int64)
+    stack[1, _FIRST_NODE] = root_node - root
+    stack[1, _NEXT_ITEM] = root
+    stack[1, _END_ITEM] = root + 1
+    while databases and not (tree.state[OVERFLOW] or bounds.stop[0]):
+        size = len(databases)
+        item = stack[size, _NEXT_ITEM]
+        if item == stack[size, _END_ITEM]:
+            databases.pop()
+            continue
+        stack[size, _NEXT_ITEM] += 1
+
+        entries, offsets, all_spans = databases[size - 1]
+        spans = all_spans[offsets[item] : offsets[item + 1]]
+        if len(spans) < bounds.min_count:
+            continue
+        node = stack[size, _FIRST_NODE] + item
+        n_found = find_frequent_items(entries, spans, bounds.min_count, scratch)
+        n_found = _record_children(node, size, n_found, bounds.conflicts, tree, scratch)
+        if n_found < 2 or size + 1 == bounds.max_size:
+            continue
+
+        # Project the node's baskets on its children.
+        capacity = int64(0)
+        for i in range(n_found):
+            scratch.new_names[scratch.items[i]] = i + 1
+            capacity += scratch.counts[i]
+        entries, spans, n_pairs = project(entries, spans, scratch.new_names, capacity, int64(2))
+        for i in range(n_found):
+            scratch.new_names[scratch.items[i]] = 0
+
+        if prefers_bitsets(n_found, len(spans), len(entries), n_pairs):
+            _search_bitsets(to_bitsets(entries, spans, n_found), node, size + 1, bounds, tree, scratch)
+        else:
+            databases.append(deliver_occurrences(entries, spans, n_found, n_found))
+            stack[size + 1, _FIRST_NODE] = node + tree.nodes[node, TO_CHILDREN]
+            stack[size + 1, _NEXT_ITEM] = 1
+            stack[size + 1, _END_ITEM] = n_found
 
 
 @subroutine
-def _intersect(
-    bits: np.ndarray,
-    names: np.ndarray,
-    first: int,
-    last: int,
-    block: int,
-    size: int,
-    least: int,
-    depth: int,
-    roots: Roots,
-    tree: Tree,
-    scratch: Scratch,
+def _search_bitsets(
+    bitsets: np.ndarray, parent: int, first_size: int, bounds: _Bounds, tree: Tree, scratch: Scratch
 ) -> None:
-    """Search below the itemsets `first` to `last` of `bits`, of `size` items, with nodes from `block`."""
-    words, levels = bits.shape[1], min(depth - size, last)
-    inner_bits = np.empty((max(levels - 1, 0), last, words), np.uint64)
-    inner_names = np.empty((len(inner_bits), last), np.uint32)
-    places = np.empty((levels + 1, 3), np.int64)
-    places[0, 0], places[0, 1], places[0, 2] = first, last, block
+    """Search below the children of `parent`, which have `first_size` items and a row of `bitsets` each."""
+    n_items, n_words = bitsets.shape
+    n_levels = min(bounds.max_size - first_size, n_items)
+    deeper = np.empty((n_levels - 1, n_items, n_words), np.uint64)  # the bitsets of the levels after 0
+    stack = np.empty((n_levels + 1, _STACK_COLUMNS), np.int64)
+    stack[0, _FIRST_NODE] = parent + tree.nodes[parent, TO_CHILDREN]
+    stack[0, _NEXT_ITEM] = 1
+    stack[0, _END_ITEM] = n_items
     level = 0
-    while level >= 0 and not (tree.state[FULL] or tree.stop[0]):
-        item = places[level, 0]
-        if item == places[level, 1]:
+    while level >= 0 and not (tree.state[OVERFLOW] or bounds.stop[0]):
+        item = stack[level, _NEXT_ITEM]
+        if item == stack[level, _END_ITEM]:
             level -= 1
             continue
-        places[level, 0] += 1
-        own = inner_bits[level - 1] if level else bits
-        own_names = inner_names[level - 1] if level else names
-        found = int64(0)
-        for other in range(item if size + level > 1 else min(item, roots.n_extending)):
+        stack[level, _NEXT_ITEM] += 1
+
+        siblings = deeper[level - 1] if level else bitsets
+        n_found = int64(0)
+        for other in range(item):
             count = 0
-            for word in range(words):
-                count += popcount(own[np.uint64(item), word] & own[other, word])
-            scratch.found[found], scratch.counts[found] = other, count
-            found += count >= least
-        node = places[level, 2] + item
-        found = _attach(node, size + level + 1, found, own_names, roots, tree, scratch)
-        if found >= 2 and size + level + 1 < depth:
-            for i in range(found):
-                other = scratch.found[i]
-                inner_names[level, i] = own_names[other]
-                for word in range(words):
-                    inner_bits[np.uint64(level), i, word] = own[np.uint64(item), word] & own[other, word]
-            level += 1
-            places[level, 0], places[level, 1], places[level, 2] = 1, found, node + tree.nodes[node, DOWN]
+            for word in range(n_words):
+                count += popcount(siblings[np.uint64(item), word] & siblings[other, word])
+            # Branch-free, as in `project`: write every item, and keep the frequent ones.
+            scratch.items[n_found] = other
+            scratch.counts[n_found] = count
+            n_found += count >= bounds.min_count
+        node = stack[level, _FIRST_NODE] + item
+        size = first_size + level
+        n_found = _record_children(node, size, n_found, bounds.conflicts, tree, scratch)
+        if n_found < 2 or size + 1 == bounds.max_size:
+            continue
+
+        for i in range(n_found):
+            other = scratch.items[i]
+            for word in range(n_words):
+                deeper[np.uint64(level), i, word] = siblings[np.uint64(item), word] & siblings[other, word]
+        level += 1
+        stack[level, _FIRST_NODE] = node + tree.nodes[node, TO_CHILDREN]
+        stack[level, _NEXT_ITEM] = 1
+        stack[level, _END_ITEM] = n_found
 
 
 @step
-def _attach(
-    parent: int, size: int, found: int, names: np.ndarray, roots: Roots, tree: Tree, scratch: Scratch
+def _record_children(
+    node: int, size: int, n_found: int, conflicts: np.ndarray, tree: Tree, scratch: Scratch
 ) -> int:
-    """Write the items found as the children of `parent`, less those in conflict with it. Return how many."""
-    nodes, state, conflicts = tree.nodes, tree.state, roots.conflicts
+    """Make the items in `scratch` the children of `node`, which has `size` items. Return how many they are.
+
+    The items in conflict with the node are left out, of `scratch` too.
+    """
+    nodes = tree.nodes
+    # Under a root, an item is a rank. Further down, it is the number of one of the node's siblings.
+    parent = node - nodes[node, TO_PARENT]
+    first_sibling = parent + nodes[parent, TO_CHILDREN]
     if len(conflicts):
-        kept = 0
-        for i in range(found):
-            rank = int64(names[scratch.found[i]])
-            scratch.found[kept], scratch.counts[kept] = scratch.found[i], scratch.counts[i]
-            kept += not in_conflict(conflicts, int64(nodes[parent, ITEM]), rank)
-        found = kept
-    if found == 0:
+        n_kept = 0
+        for i in range(n_found):
+            item = scratch.items[i]
+            rank = item if size == 1 else nodes[first_sibling + item, ITEM]
+            if not in_conflict(conflicts, int64(nodes[node, ITEM]), rank):
+                scratch.items[n_kept] = item
+                scratch.counts[n_kept] = scratch.counts[i]
+                n_kept += 1
+        n_found = n_kept
+    if n_found == 0:
         return 0
 
-    is_leaf = size == tree.leaf_size
-    children, used = (tree.leaves, LEAVES) if is_leaf else (nodes, NODES)
-    first = state[used]
-    if first + found > len(children):
-        state[FULL] = 1 + used
+    first = add_children(tree, node, size + 1, n_found)
+    if first < 0:
         return 0
-    for i in range(found):
-        children[first + i, ITEM], children[first + i, COUNT] = names[scratch.found[i]], scratch.counts[i]
-        if not is_leaf:
-            children[first + i, UP], children[first + i, CHILDREN] = first + i - parent, 0
-    nodes[parent, DOWN], nodes[parent, CHILDREN] = first if is_leaf else first - parent, found
-    state[used] += found
-    state[TOTAL_SIZE] += found * size
-    state[DEEPEST], state[WIDEST] = max(state[DEEPEST], size), max(state[WIDEST], found)
-    return found
+    children = tree.leaves if size + 1 == tree.leaf_size else nodes
+    for i in range(n_found):
+        item = scratch.items[i]
+        children[first + i, ITEM] = item if size == 1 else nodes[np.uint64(first_sibling + item), ITEM]
+        children[first + i, COUNT] = scratch.counts[i]
+    return n_found
 
 
 @step
 def in_conflict(conflicts: np.ndarray, one: int, other: int) -> bool:
-    """Whether no itemset may hold both ranks."""
-    pair, low, high = max(one, other) << 32 | min(one, other), 0, len(conflicts) - 1
+    """Whether no itemset may hold both ranks. `np.searchsorted` would take long to compile."""
+    pair = max(one, other) << 32 | min(one, other)
+    low = 0
+    high = len(conflicts) - 1
     while low < high:
         middle = (low + high) >> 1
-        low, high = (middle + 1, high) if conflicts[middle] < pair else (low, middle)
+        if conflicts[middle] < pair:
+            low = middle + 1
+        else:
+            high = middle
     return low == high and conflicts[low] == pair

@@ -1,220 +1,320 @@
-"""The compiled search for closed or maximal itemsets, which passes over most of the frequent ones.
+"""The search for closed or maximal itemsets, which passes over most of the frequent ones.
 
-It goes depth first. An itemset has a list of the live items: those that it is frequent with. It grows by
+It goes depth first. An itemset has a list of candidates: the items that it is frequent with. It grows by
 each in turn, and a child may then grow only by the later ones. An item that all the child's baskets hold
 joins it at once, or, if it is an earlier one, shows that the child's sets were found before. This is the
 prefix-preserving closure of LCM (Uno, Kiyomi and Arimura 2004).
+
+Take the baskets {a, b}, {a, b, c} and {b, c}, and the candidates a, b and c in that order. {a} takes b at
+once, since both its baskets hold it, and {a, b} then grows to {a, b, c}. {b} is closed, and grows to {b, c}.
+{c} is dropped, because all its baskets hold the earlier b.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.mining.kernels.eclat import Index, Roots, Scratch, count_items, in_conflict
+from rulesql.mining.kernels.eclat import Job, Roots, in_conflict
+from rulesql.mining.kernels.frequent_items import Scratch, find_frequent_items
+from rulesql.mining.kernels.projection import END, START, WORD_BITS, Occurrences
 from rulesql.mining.kernels.rules import insert_sorted
 from rulesql.runtime.jit import inlined, int64, kernel, popcount, step, subroutine
 
-# The fields of a level: its live items lie in a stack from FIRST to END, and NEXT is the one to take next.
-FIRST, NEXT, END, SIZE = range(4)
-_FIELDS = 4
-_ENOUGH = 1 << 20  # items or itemsets, after which the caller gets to check its limits
-_REPORTED = 1 << 12
-_LOW = (1 << 32) - 1  # a live item is `count << 32 | column`
+# What is told of each itemset found.
+SET_SIZE, SET_COUNT, SET_ROOT = range(3)
+SET_FIELDS = 3
+# The fields of `Goal.limits` and of `Goal.spent`: the itemsets examined, those kept, and their items.
+EXAMINED, KEPT_SETS, KEPT_ITEMS = range(3)
+
+# The columns of `_Stack.levels`. A level's candidates lie from _FIRST up to _END in `_Stack.candidates`,
+# and it has yet to grow by those from _NEXT on. Its itemset has _SIZE items.
+_FIRST, _NEXT, _END, _SIZE = range(4)
+_LEVEL_COLUMNS = 4
+# A candidate is `count << 32 | column`, so that candidates sort by count.
+_COUNT_SHIFT = 32
+_COLUMN_MASK = (1 << _COUNT_SHIFT) - 1
+_ALL_BITS = -1
+_BATCH = 1 << 20  # items kept or itemsets examined, after which a call takes no further root
+_REPORT_EVERY = 1 << 12  # itemsets examined
 
 
 class Goal(NamedTuple):
     """What to find.
 
     Attributes:
-        codes: The item of each rank.
-        joins: Whether an item may always join a set, as it may not with conflicts or a limit on size.
-        most: The itemsets examined, the itemsets kept and their items, past any of which to give up.
-        spent: The itemsets that all threads have examined. It runs late, and never too high.
+        codes: Shape (ranks,). The item of each rank.
+        maximal: Whether to keep the maximal itemsets, and not the closed ones.
+        takes_closure: Whether an item may always join a set, as it may not with conflicts or a limit on size.
+        limits: Shape (3,). Past any of these the search gives up, and its caller refuses the result.
+        spent: Shape (3,). What all threads have used. They add to it without a lock, so it may be too low.
     """
 
     codes: np.ndarray
     maximal: bool
-    max_size: int
-    joins: bool
-    most: tuple[int, int, int]
+    takes_closure: bool
+    limits: np.ndarray
     spent: np.ndarray
 
 
 class _Columns(NamedTuple):
-    """The baskets of one root, as bits. Column `x` has the words from `starts[x]` to `ends[x]`, none 0."""
+    """The baskets of one root, as a sparse bitset for each item that is frequent with it: its column.
+
+    Attributes:
+        ranks: Shape (columns,). The rank of each column, the rarest first.
+        spans: Shape (columns, 2). Where each column's words are in `words`.
+        words: The words that are not 0.
+        positions: The position of each of those in a whole bitset.
+        n_words: The length of a whole bitset.
+    """
 
     ranks: np.ndarray
-    starts: np.ndarray
-    ends: np.ndarray
-    places: np.ndarray
+    spans: np.ndarray
     words: np.ndarray
-    width: int
+    positions: np.ndarray
+    n_words: int
 
 
-class _Stacks(NamedTuple):
-    """The way down to the present itemset: each level's fields, live items and baskets, and the ranks."""
+class _Stack(NamedTuple):
+    """The way down to the present itemset. Level 0 is the empty set, in the baskets of the root.
+
+    Attributes:
+        levels: Shape (ranks + 2, 4).
+        candidates: Those of each level, end to end.
+        bitsets: The baskets of each level, end to end, in `n_words` words each.
+        path: Shape (ranks,). The ranks of the itemset, in the order in which they joined it.
+    """
 
     levels: np.ndarray
-    live: np.ndarray
-    held: np.ndarray
+    candidates: np.ndarray
+    bitsets: np.ndarray
     path: np.ndarray
 
 
 @kernel
 def close_roots(
-    index: Index, roots: Roots, goal: Goal, scratch: Scratch, first: int, last: int, stop: np.ndarray
+    baskets: Occurrences, roots: Roots, job: Job, goal: Goal, scratch: Scratch
 ) -> tuple[np.ndarray, np.ndarray, int, int]:
-    """Search below the roots from `first`. The spans of `index` are whole baskets.
+    """Search below the roots of `job`. The spans of `baskets` are whole, and do not stop at their item.
 
-    Returns the sorted codes of the itemsets end to end, then each one's size, count and root, the number
-    of itemsets examined, and the first root not done.
+    Returns:
+        The sorted codes of the itemsets, end to end; the three fields of each, end to end; the number of
+        itemsets examined; and the first root not done.
     """
-    codes, facts, path = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(len(roots.counts), np.int64)
-    levels, live, held = np.empty(_FIELDS, np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
-    n_codes = n_facts = examined = int64(0)
-    for root in range(first, last):
-        spans, least = index.spans[index.starts[root] : index.starts[root + 1]], int64(roots.least[root])
-        columns, own = _columns(index.entries, spans, root, least, scratch)
-        live, held = _with_room(live, len(columns.ranks)), _with_room(held, columns.width)
-        for column in range(len(columns.ranks)):
-            live[column] = int64(roots.counts[root]) << 32 | column
-        for word in range(columns.width):
-            held[word] = -1
-        levels[FIRST], levels[NEXT], levels[END], levels[SIZE] = 0, own, len(columns.ranks), 0
+    codes = np.empty(0, np.int32)
+    fields = np.empty(0, np.int32)
+    levels = np.empty((len(roots.counts) + 2, _LEVEL_COLUMNS), np.int64)
+    candidates = np.empty(0, np.int64)
+    bitsets = np.empty(0, np.int64)
+    path = np.empty(len(roots.counts), np.int64)
+    n_codes = n_fields = n_examined = int64(0)
+    reported_codes = reported_fields = int64(0)
 
-        at = int64(0)  # where the fields of the deepest level start
-        while at or levels[NEXT] == own:
-            if (
-                stop[0]
-                or goal.spent[0] > goal.most[0]
-                or n_facts > 3 * goal.most[1]
-                or n_codes > goal.most[2]
-            ):
-                return codes[:n_codes], facts[:n_facts], examined, last
-            if levels[at + NEXT] == levels[at + END]:
-                at -= _FIELDS
+    for root in range(job.first, job.last):
+        min_count = int64(roots.min_counts[root])
+        columns, root_column = _columns_of(baskets, root, min_count, scratch)
+        candidates = _with_room(candidates, len(columns.ranks))
+        for column in range(len(columns.ranks)):
+            candidates[column] = int64(roots.counts[root]) << _COUNT_SHIFT | column
+        bitsets = _with_room(bitsets, columns.n_words)
+        for word in range(columns.n_words):
+            bitsets[word] = _ALL_BITS
+        levels[0, _FIRST] = 0
+        levels[0, _NEXT] = root_column
+        levels[0, _END] = len(columns.ranks)
+        levels[0, _SIZE] = 0
+
+        depth = int64(0)
+        while depth > 0 or levels[0, _NEXT] == root_column:  # the empty set grows by the root alone
+            if levels[depth, _NEXT] == levels[depth, _END]:
+                depth -= 1
                 continue
-            end, baskets = levels[at + END], (at // _FIELDS + 1) * columns.width
-            if 2 * end > len(live) or baskets + columns.width > len(held) or at + 2 * _FIELDS > len(levels):
-                live, held = _with_room(live, 2 * end), _with_room(held, baskets + columns.width)
-                levels = _with_room(levels, at + 2 * _FIELDS)
-            count, examined = live[levels[at + NEXT]] >> 32, examined + 1
-            if examined % _REPORTED == 0:
-                goal.spent[0] += _REPORTED
-            wanted = _grow(
-                _Stacks(levels, live, held, path), at, baskets, columns, least, roots.conflicts, goal
-            )
-            child = at + _FIELDS
-            size = levels[child + SIZE]
-            if wanted:
-                codes, facts = _with_room(codes, n_codes + size), _with_room(facts, n_facts + 3)
+            n_examined += 1
+            if n_examined % _REPORT_EVERY == 0 or n_codes - reported_codes > _BATCH:
+                new_sets = (n_fields - reported_fields) // SET_FIELDS
+                is_too_much = _report(goal, n_examined, new_sets, n_codes - reported_codes)
+                reported_fields = n_fields
+                reported_codes = n_codes
+                if is_too_much or job.stop[0]:
+                    return codes[:n_codes], fields[:n_fields], n_examined, job.last
+
+            n_candidates = 2 * levels[depth, _END]
+            n_words = (depth + 2) * columns.n_words
+            if n_candidates > len(candidates) or n_words > len(bitsets):
+                candidates = _with_room(candidates, n_candidates)
+                bitsets = _with_room(bitsets, n_words)
+            count = candidates[levels[depth, _NEXT]] >> _COUNT_SHIFT
+            stack = _Stack(levels, candidates, bitsets, path)
+            is_kept = _extend(stack, depth, columns, min_count, job.max_size, roots.conflicts, goal)
+
+            size = levels[depth + 1, _SIZE]
+            if is_kept:
+                codes = _with_room(codes, n_codes + size)
                 for i in range(size):
                     insert_sorted(codes, n_codes, n_codes + i, goal.codes[path[i]])
-                facts[n_facts], facts[n_facts + 1], facts[n_facts + 2] = size, count, root
-                n_codes, n_facts = n_codes + size, n_facts + 3
-            # If this set took all the later items of a level, the rest of that level lies within it.
-            while goal.maximal and at and size > levels[at + SIZE] + levels[at + END] - levels[at + NEXT]:
-                levels[at + NEXT], at = levels[at + END], at - _FIELDS
-            at = child
-        if n_codes > _ENOUGH or examined > _ENOUGH:
-            return codes[:n_codes], facts[:n_facts], examined, root + 1
-    return codes[:n_codes], facts[:n_facts], examined, last
+                n_codes += size
+                fields = _with_room(fields, n_fields + SET_FIELDS)
+                fields[n_fields + SET_SIZE] = size
+                fields[n_fields + SET_COUNT] = count
+                fields[n_fields + SET_ROOT] = root
+                n_fields += SET_FIELDS
+            if goal.maximal:
+                _skip_subsets(levels, depth, size)
+            depth += 1
+
+        if n_codes > _BATCH or n_examined > _BATCH or job.stop[0]:
+            return codes[:n_codes], fields[:n_fields], n_examined, root + 1
+    return codes[:n_codes], fields[:n_fields], n_examined, job.last
 
 
 @step
-def _grow(
-    stacks: _Stacks, at: int, baskets: int, columns: _Columns, least: int, conflicts: np.ndarray, goal: Goal
-) -> bool:
-    """Add the next item of the level `at`, and write the level below. Return whether to keep the set."""
-    levels, live, held, path = stacks
-    chosen, end, size, child = levels[at + NEXT], levels[at + END], levels[at + SIZE], at + _FIELDS
-    levels[at + NEXT] += 1
-    count, rank = live[chosen] >> 32, columns.ranks[live[chosen] & _LOW]
-    path[size], size = rank, size + 1
-    _narrow(columns, live[chosen] & _LOW, held, baskets)
+def _report(goal: Goal, n_examined: int, new_sets: int, new_items: int) -> bool:
+    """Tell the other threads what this one has used since it last did. Return whether a limit is passed."""
+    if n_examined % _REPORT_EVERY == 0:
+        goal.spent[EXAMINED] += _REPORT_EVERY
+    goal.spent[KEPT_SETS] += new_sets
+    goal.spent[KEPT_ITEMS] += new_items
+    for field in range(len(goal.limits)):  # noqa: SIM110, numba compiles no generator here
+        if goal.spent[field] > goal.limits[field]:
+            return True
+    return False
 
-    top, later, closed = end, end, True
-    for place in range(levels[at + FIRST], end if size < goal.max_size else 0):
-        column = live[place] & _LOW
+
+@step
+def _extend(
+    stack: _Stack,
+    depth: int,
+    columns: _Columns,
+    min_count: int,
+    max_size: int,
+    conflicts: np.ndarray,
+    goal: Goal,
+) -> bool:
+    """Grow the itemset at `depth` by its next candidate, into the level below. Return whether to keep it."""
+    levels, candidates, bitsets, path = stack
+    child = depth + 1
+    chosen = levels[depth, _NEXT]
+    levels[depth, _NEXT] += 1
+    count = candidates[chosen] >> _COUNT_SHIFT
+    chosen_column = candidates[chosen] & _COLUMN_MASK
+    rank = columns.ranks[chosen_column]
+    size = levels[depth, _SIZE]
+    path[size] = rank
+    size += 1
+    _intersect(columns, chosen_column, bitsets, child)
+
+    # The child's candidates follow its parent's: first the earlier ones, and from `later` on the others.
+    first = later = end = levels[depth, _END]
+    is_closed = True
+    last_tried = first if size < max_size else 0
+    for place in range(levels[depth, _FIRST], last_tried):
+        column = candidates[place] & _COLUMN_MASK
         if place == chosen or in_conflict(conflicts, rank, columns.ranks[column]):
             continue
-        together = _shared(columns, column, held, baskets)
-        if together == count and goal.joins and place < chosen:
-            levels[child + NEXT] = levels[child + END] = levels[child + SIZE] = 0
-            return False
-        if together == count and goal.joins:
-            path[size], size = columns.ranks[column], size + 1
-        elif together >= least:  # the later items go rarest first, which makes the fewest levels
-            insert_sorted(live, later, top, together << 32 | column)
-            top, later, closed = top + 1, later + (place < chosen), closed and together < count
-    levels[child + FIRST], levels[child + NEXT], levels[child + END], levels[child + SIZE] = (
-        end,
-        later,
-        top,
-        size,
-    )
-    return top == end if goal.maximal else closed
+        shared = _count_shared(columns, column, bitsets, child)
+        if shared == count and goal.takes_closure:
+            if place < chosen:  # the closure does not preserve the prefix
+                levels[child, _NEXT] = levels[child, _END] = levels[child, _SIZE] = 0
+                return False
+            path[size] = columns.ranks[column]
+            size += 1
+        elif shared >= min_count:
+            # The later candidates go rarest first, which makes the fewest levels.
+            insert_sorted(candidates, later, end, shared << _COUNT_SHIFT | column)
+            end += 1
+            if place < chosen:
+                later += 1
+            if shared == count:
+                is_closed = False
+
+    levels[child, _FIRST] = first
+    levels[child, _NEXT] = later
+    levels[child, _END] = end
+    levels[child, _SIZE] = size
+    return end == first if goal.maximal else is_closed
+
+
+@step
+def _skip_subsets(levels: np.ndarray, depth: int, size: int) -> None:
+    """End each level whose remaining candidates are all in the new set of `size` items: none is maximal."""
+    while depth > 0 and size > levels[depth, _SIZE] + levels[depth, _END] - levels[depth, _NEXT]:
+        levels[depth, _NEXT] = levels[depth, _END]
+        depth -= 1
 
 
 @inlined
-def _columns(
-    entries: np.ndarray, spans: np.ndarray, root: int, least: int, scratch: Scratch
-) -> tuple[_Columns, int]:
-    """The root and the items that are frequent with it, the rarest first, and the root's place among them."""
-    n_found = count_items(entries, spans, least, scratch)
-    if n_found == 0:  # baskets of one item are not indexed
-        scratch.found[0], scratch.counts[0], n_found = root, len(spans), 1
-    ranks, starts, ends = (
-        np.empty(n_found, np.int64),
-        np.empty(n_found, np.int64),
-        np.empty(n_found, np.int64),
-    )
-    size, own, width = 0, 0, (len(spans) + 63) // 64
-    for column in range(n_found):
-        rank = scratch.found[n_found - 1 - column]
-        ranks[column], starts[column], ends[column], scratch.local[rank] = rank, size, size, column + 1
-        size += min(int64(scratch.counts[n_found - 1 - column]), width)
-        own += rank > root
-    places, words = np.empty(size, np.int64), np.empty(size, np.int64)
-    pending = np.zeros(n_found + 1, np.int64)  # a word for all other items, then one for each column
-    for row in range(len(spans)):
-        for entry in range(spans[row, 0], spans[row, 1]):
-            pending[scratch.local[entries[np.uint64(entry)]]] |= 1 << (row & 63)
-        for column in range(n_found if row & 63 == 63 or row == len(spans) - 1 else 0):
+def _columns_of(baskets: Occurrences, root: int, min_count: int, scratch: Scratch) -> tuple[_Columns, int]:
+    """The columns of the root and of the items that are frequent with it, and which of them is the root's."""
+    entries = baskets.entries
+    rows = baskets.spans[baskets.offsets[root] : baskets.offsets[root + 1]]
+    n_columns = find_frequent_items(entries, rows, min_count, scratch)
+    if n_columns == 0:  # the baskets of one item are not listed
+        scratch.items[0] = root
+        scratch.counts[0] = len(rows)
+        n_columns = 1
+
+    n_words = (len(rows) + WORD_BITS - 1) // WORD_BITS
+    ranks = np.empty(n_columns, np.int64)
+    spans = np.empty((n_columns, 2), np.int64)
+    capacity = 0
+    root_column = 0
+    for column in range(n_columns):
+        found = n_columns - 1 - column
+        rank = scratch.items[found]
+        ranks[column] = rank
+        scratch.new_names[rank] = column + 1
+        spans[column, START] = spans[column, END] = capacity
+        capacity += min(int64(scratch.counts[found]), n_words)
+        if rank == root:
+            root_column = column
+
+    words = np.empty(capacity, np.int64)
+    positions = np.empty(capacity, np.int64)
+    pending = np.zeros(n_columns + 1, np.int64)  # by new name, so the first word takes all other items
+    for position in range(n_words):
+        for row in range(position * WORD_BITS, min((position + 1) * WORD_BITS, len(rows))):
+            bit = 1 << (row % WORD_BITS)
+            for entry in range(rows[row, START], rows[row, END]):
+                pending[scratch.new_names[entries[np.uint64(entry)]]] |= bit
+        for column in range(n_columns):
             if pending[column + 1]:
-                places[ends[column]], words[ends[column]] = row >> 6, pending[column + 1]
-                ends[column], pending[column + 1] = ends[column] + 1, 0
-    for column in range(n_found):
-        scratch.local[ranks[column]] = 0
-    return _Columns(ranks, starts, ends, places, words, width), own
+                words[spans[column, END]] = pending[column + 1]
+                positions[spans[column, END]] = position
+                spans[column, END] += 1
+                pending[column + 1] = 0
+
+    for column in range(n_columns):
+        scratch.new_names[ranks[column]] = 0
+    return _Columns(ranks, spans, words, positions, n_words), root_column
 
 
 @step
-def _narrow(columns: _Columns, column: int, held: np.ndarray, baskets: int) -> None:
-    """Write at `baskets` the bits that the words before it share with a column."""
-    width = columns.width
-    for word in range(width):
-        held[np.uint64(baskets + word)] = 0
-    for i in range(columns.starts[column], columns.ends[column]):
-        word = baskets + columns.places[np.uint64(i)]
-        held[np.uint64(word)] = held[np.uint64(word - width)] & columns.words[np.uint64(i)]
+def _intersect(columns: _Columns, column: int, bitsets: np.ndarray, depth: int) -> None:
+    """Write the baskets of the level `depth`: those of the level above that are in a column too."""
+    start = depth * columns.n_words
+    for word in range(columns.n_words):
+        bitsets[np.uint64(start + word)] = 0
+    for i in range(columns.spans[column, START], columns.spans[column, END]):
+        word = start + columns.positions[np.uint64(i)]
+        bitsets[np.uint64(word)] = bitsets[np.uint64(word - columns.n_words)] & columns.words[np.uint64(i)]
 
 
 @step
-def _shared(columns: _Columns, column: int, held: np.ndarray, baskets: int) -> int:
-    """How many of the bits from `held[baskets]` on a column has too."""
+def _count_shared(columns: _Columns, column: int, bitsets: np.ndarray, depth: int) -> int:
+    """How many baskets of the level `depth` are in a column."""
+    start = depth * columns.n_words
     count = 0
-    for i in range(columns.starts[column], columns.ends[column]):
-        word = held[np.uint64(baskets + columns.places[np.uint64(i)])] & columns.words[np.uint64(i)]
-        count += popcount(np.uint64(word))
+    for i in range(columns.spans[column, START], columns.spans[column, END]):
+        word = bitsets[np.uint64(start + columns.positions[np.uint64(i)])]
+        count += popcount(np.uint64(word & columns.words[np.uint64(i)]))
     return count
 
 
 @subroutine
 def _with_room(values: np.ndarray, size: int) -> np.ndarray:
+    """`values` if it has `size` places, or else a longer copy."""
     if size <= len(values):
         return values
     larger = np.empty(2 * size, values.dtype)
-    for i in range(len(values)):
+    for i in range(len(values)):  # assigning to a slice takes seconds to compile
         larger[i] = values[i]
     return larger
