@@ -288,7 +288,7 @@ def check_quantities(rows: Rows, shape: Shape, columns: list[WideColumn], has_fl
 
 def _hold_quantities(columns: list[WideColumn]) -> bool:
     """Whether nearly all are numbers that are never negative and often 0 or blank."""
-    columns = [column for column in columns if column.n_blank < column.n_rows]
+    columns = [column for column in columns if not column.is_empty]
     numbers = [column for column in columns if isinstance(column, Numbers)]
     if len(numbers) <= 2 * (len(columns) - len(numbers)):
         return False

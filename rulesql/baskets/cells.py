@@ -21,6 +21,7 @@ from rulesql.runtime.typed import Typed
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 # With more items than this they are ids, which may well differ only in case.
 _MOST_NAMES = 20_000
+_QUOTES = "['\u2018\u2019\u201c\u201d]"
 # What stands between two commas of a printed list, if it is a quoted text without escapes, or a number.
 _WHOLE_ITEM = r"""^ *\[?(?:'([^'\\]*)'|"([^"\\]*)"|(\d*))\]? *$"""
 
@@ -156,13 +157,14 @@ def _holds_whole_numbers(column: Column) -> bool:
 
 
 def warn_of_spellings(vocabulary: Typed, *, with_case: bool) -> None:
-    """Point out two items that differ only in the spaces around them, or `with_case` in case."""
+    """Point out two items that differ only in the spaces around them, or `with_case` in case or quotes."""
     if vocabulary.sql_type != "VARCHAR":
         return
     items = vocabulary.values
     plain = compute.utf8_trim_whitespace(items)
     if with_case and len(items) <= _MOST_NAMES:
-        plain = compute.utf8_lower(plain)
+        plain = compute.replace_substring(compute.utf8_lower(plain), "\u00a0", " ")
+        plain = compute.replace_substring_regex(plain, _QUOTES, "")
     if plain.equals(items) or len(plain.unique()) == len(items):
         return
     spellings: dict[str, str] = {}

@@ -21,7 +21,8 @@ from rulesql.runtime import arrow
 MAX_VALUES = 1_000_000
 NO_ROWS = np.empty(0, np.int32)
 READ_LESS = "name fewer columns, or read fewer rows with filter"
-# What a filled cell takes on its way into a basket.
+# What a filled cell takes as a row and a code, and then on its way into a basket.
+_BYTES_PER_ANSWER = 8
 BYTES_PER_CELL = 20
 _CELLS_FOR_THREADS = 500_000
 
@@ -39,6 +40,10 @@ class Answers:
     @property
     def n_blank(self) -> int:
         return self.n_rows - len(self.rows)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.values
 
     @property
     def words(self) -> set[str]:
@@ -77,6 +82,10 @@ class Numbers:
     n_blank: int
     is_binary: bool
 
+    @property
+    def is_empty(self) -> bool:
+        return self.n_blank == self.n_rows
+
     def doubles(self) -> np.ndarray:
         return arrow.to_numpy(self.cells, np.float64, np.nan)
 
@@ -96,12 +105,14 @@ def read_columns(rows: Rows, codes: Collection[str], answers: Collection[str]) -
         answers: Items, such as `vote=?`, that are answers however much they look like blanks.
     """
 
+    every_row = np.arange(rows.table.num_rows, dtype=np.int32)
+
     def read(name: str) -> WideColumn:
         cells = rows.table[name]
         sql_type = rows.types[name]
         if name not in codes and _holds_numbers(cells, sql_type):
             return as_numbers(name, _as_doubles(cells))
-        return as_answers(name, cells, answers)
+        return as_answers(name, cells, answers, every_row)
 
     names = rows.layout.columns
     for name in names:
@@ -113,7 +124,7 @@ def read_columns(rows: Rows, codes: Collection[str], answers: Collection[str]) -
         for column in pool.map(read, names) if is_large else map(read, names):
             columns.append(column)
             filled += len(column.rows)
-            rows.limits.require(BYTES_PER_CELL * filled, READ_LESS)
+            rows.limits.require(_BYTES_PER_ANSWER * filled, READ_LESS)
     return columns
 
 
@@ -156,8 +167,22 @@ def as_numbers(name: str, cells: Column) -> Numbers:
     return Numbers(name, len(values), cells, rows, n_zero, n_blank, is_binary)
 
 
-def as_answers(name: str, cells: Column, answers: Collection[str] = ()) -> Answers:
-    """Each value as text, as DuckDB writes it, but a whole number without ".0"."""
+def parsed(column: Answers, reason: str) -> Numbers:
+    """Numbers that came as text. `reason` says why the column must hold numbers, should it not."""
+    if stray := [value for value in column.values if not is_number(value.strip())]:
+        raise InputError(f"{reason}, but {column.name} holds {stray[0]!r}; make it a column of numbers")
+    values = np.full(column.n_rows, np.nan)
+    values[column.rows] = np.array([float(value) for value in column.values]).take(column.codes)
+    return as_numbers(column.name, arrow.from_numpy(values))
+
+
+def as_answers(
+    name: str, cells: Column, answers: Collection[str] = (), every_row: np.ndarray | None = None
+) -> Answers:
+    """Each value as text, as DuckDB writes it, but a whole number without ".0".
+
+    `answers` are those of `read_columns`. `every_row` is the row numbers, for all the full columns to share.
+    """
     n_rows = len(cells)
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
@@ -169,14 +194,14 @@ def as_answers(name: str, cells: Column, answers: Collection[str] = ()) -> Answe
         rows = rows_where(arrow.to_numpy(cells.is_valid()))
         cells = cells.drop_null()
     else:
-        rows = np.arange(n_rows, dtype=np.int32)
+        rows = np.arange(n_rows, dtype=np.int32) if every_row is None else every_row
     encoded = in_one_piece(compute.dictionary_encode(cells))
     if len(encoded.dictionary) > MAX_VALUES:
         raise LimitError(
             f"{name} has {len(encoded.dictionary):,} different values, past the limit of {MAX_VALUES:,}; "
             "leave it out of columns"
         )
-    codes = arrow.to_numpy(encoded.indices)
+    codes = arrow.to_numpy(encoded.indices, np.min_scalar_type(-len(encoded.dictionary)))
     texts = _texts(encoded.dictionary)
     blanks = {text for text in _blanks_among(texts) if f"{name}={text}" not in answers}
     values = [text for text in dict.fromkeys(texts) if text not in blanks]

@@ -53,7 +53,7 @@ def find_flags(
     for column in columns:
         if column.name in flags:
             continue
-        if column.n_blank == column.n_rows:
+        if column.is_empty:
             if column.name in (known_flags or ()) or shape.quantities:
                 flags[column.name] = Flag(
                     column, NO_ROWS, Writing.TICK if shape.quantities else Writing.BINARY
@@ -144,7 +144,7 @@ def _may_hold(column: Numbers, wanted: set[str]) -> bool:
     return any(map(is_number, wanted))
 
 
-def unknown_when_blank(flags: dict[str, Flag]) -> set[str]:
+def unknown_when_mined(flags: dict[str, Flag]) -> set[str]:
     """The flags in which a blank means unknown by default: those that have another way to say no."""
     answers_say_no = any(flag.n_no for flag in flags.values() if flag.writing is Writing.ANSWER)
     return {
@@ -156,7 +156,7 @@ def unknown_when_blank(flags: dict[str, Flag]) -> set[str]:
 
 
 def unknown_when_applied(flags: dict[str, Flag], used: Collection[str], call: Call) -> set[str]:
-    """As `unknown_when_blank`, for a batch to which rules are applied. `used` are the rules' own flags.
+    """As `unknown_when_mined`, for a batch to which rules are applied. `used` are the rules' own flags.
 
     That a batch holds no 0 may be luck, so only a table that is plainly a pivot passes for one.
     """

@@ -4,13 +4,11 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-import numpy as np
 import pyarrow as pa
 
 from rulesql.baskets.bins import is_number, is_range
-from rulesql.baskets.columns import Answers, Numbers, WideColumn, as_numbers
+from rulesql.baskets.columns import Answers, Numbers, WideColumn, parsed
 from rulesql.errors import InputError
-from rulesql.runtime import arrow
 from rulesql.sources.columns import listed, matching_names
 
 _COMPARISON = re.compile(r"(.*?) *(>=|<=|==|>|<|=|:) *(.*)", re.DOTALL)
@@ -93,14 +91,7 @@ def numbers_in_ranges(column: WideColumn, labels: list[str]) -> WideColumn:
     ranges = [label for label in labels if is_range(label)]
     if not ranges or isinstance(column, Numbers) or any(map(is_range, column.values)):
         return column
-    if stray := [value for value in column.values if not is_number(value.strip())]:
-        raise InputError(
-            f"{column.name}={ranges[0]} is a range of numbers, but {column.name} holds {stray[0]!r}; "
-            "make it a column of numbers"
-        )
-    values = np.full(column.n_rows, np.nan)
-    values[column.rows] = np.array([float(value) for value in column.values]).take(column.codes)
-    return as_numbers(column.name, arrow.from_numpy(values))
+    return parsed(column, f"{column.name}={ranges[0]} is a range of numbers")
 
 
 def ranges_of(column: Numbers, labels: list[str]) -> dict[str, str]:

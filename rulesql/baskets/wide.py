@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulesql.baskets import advice, words
-from rulesql.baskets.bins import cut_labels, quantile_labels, within
+from rulesql.baskets.bins import cut_labels, is_number, quantile_labels, within
 from rulesql.baskets.columns import (
     BYTES_PER_CELL,
     NO_ROWS,
@@ -16,10 +16,11 @@ from rulesql.baskets.columns import (
     Answers,
     Numbers,
     WideColumn,
+    parsed,
     read_columns,
 )
 from rulesql.baskets.encoding import group, in_order, number_rows, rows_where
-from rulesql.baskets.flags import Flag, find_flags, unknown_when_applied, unknown_when_blank
+from rulesql.baskets.flags import Flag, find_flags, unknown_when_applied, unknown_when_mined
 from rulesql.baskets.known import Known, check_strays, numbers_in_ranges, ranges_of
 from rulesql.baskets.layout import find_columns, names_in
 from rulesql.baskets.model import Baskets, Unknowns
@@ -32,6 +33,7 @@ from rulesql.runtime.typed import Typed
 from rulesql.sources.columns import find_name
 
 _LEAST_ROW_NUMBERS = 5
+_LEAST_DISTINCT_IDS = 0.95
 
 
 class _Items(NamedTuple):
@@ -70,6 +72,8 @@ def read_wide(
     codes = categorical | {name for name in declared if _has_codes(rows, name, shape) and name not in bins}
     columns = read_columns(rows, codes, set(known_items or ()))
     columns = [numbers_in_ranges(column, known.answers.get(column.name, [])) for column in columns]
+    if shape.quantities:
+        columns = [column if column.name in settled else _as_quantities(column) for column in columns]
     unsettled = [column for column in columns if column.name not in settled]
     flags = find_flags(unsettled, shape, None if known_items is None else known.flags)
     others = [column for column in unsettled if column.name not in flags]
@@ -78,7 +82,7 @@ def read_wide(
         if not unbinned:  # or else a cut above 0 is found, if that is what matters
             advice.check_quantities(rows, shape, others, has_flags=bool(flags))
     else:
-        check_strays(known, names, is_pivot=not settled and all(not len(column.rows) for column in others))
+        check_strays(known, names, is_pivot=not settled and all(column.is_empty for column in others))
         advice.check_known_flags(rows, [column for column in columns if column.name not in flags], known)
 
     numbers = {}
@@ -88,26 +92,34 @@ def read_wide(
             items.append(_flag_item(flags[column.name]))
         elif isinstance(column, Answers):
             items.append(_answer_items(column, is_binned=column.name in bins))
-        elif column.n_blank == column.n_rows and column.name not in known.answers:
+        elif column.is_empty:
             items.append(_NO_ITEMS)
         elif known_items is not None:
-            items.append(_range_items(column, _known_ranges(column, known)))
+            items.append(_range_items(column, ranges_of(column, known.answers.get(column.name, []))))
         elif unbinned and column.name not in bins:
             numbers[column.name] = column.doubles()
             items.append(_NO_ITEMS)
         else:
             items.append(_range_items(column, _new_ranges(column, bins.get(column.name, _usual_bins(shape)))))
+    unknown = _unknown_when_blank(rows, shape, columns, flags, None if known_items is None else known)
+    return replace(_assembled(rows, columns, items, unknown), numbers=numbers)
 
-    if shape.missing is not None:
-        unknown = set(names) if shape.missing == "unknown" else set()
-    elif known_items is None:
-        unknown = (set(names) - set(flags)) | unknown_when_blank(flags)
-    else:
-        call = advice.call_of(rows.layout, shape)
-        unknown = (set(names) - set(flags)) | unknown_when_applied(flags, known.flags, call)
-    baskets = _assembled(rows, columns, items, unknown)
-    baskets.numbers = numbers
-    return baskets
+
+def _unknown_when_blank(
+    rows: Rows, shape: Shape, columns: list[WideColumn], flags: dict[str, Flag], known: Known | None
+) -> set[str]:
+    """The columns in which a blank means unknown. In the others it means absent."""
+    if shape.missing == "absent":
+        return set()
+    # An empty column can be only in rules that were found elsewhere.
+    others = {
+        each.name for each in columns if each.name not in flags and (known is not None or not each.is_empty)
+    }
+    if shape.missing == "unknown":
+        return others | set(flags)
+    if known is None:
+        return others | unknown_when_mined(flags)
+    return others | unknown_when_applied(flags, known.flags, advice.call_of(rows.layout, shape))
 
 
 def _check_one_row_each(rows: Rows) -> None:
@@ -150,7 +162,7 @@ def _without_ids(rows: Rows, shape: Shape, kept: Collection[str]) -> Rows:
     for name in layout.columns:
         is_first_quantity = shape.quantities and not layout.basket and name == layout.columns[0]
         if name not in kept and (words.names_an_id(name) or is_first_quantity) and _is_an_id(rows, name):
-            note(f"Left out {name}, which is different in every row, as an id.")
+            note(f"Left out {name}, which names the rows.")
         else:
             columns.append(name)
     if not columns:
@@ -159,13 +171,22 @@ def _without_ids(rows: Rows, shape: Shape, kept: Collection[str]) -> Rows:
 
 
 def _is_an_id(rows: Rows, name: str) -> bool:
-    """Whether no value repeats. Where the name is no help, the values must also be rising numbers."""
+    """Whether values hardly repeat. Where the name is no help, the values must also be rising numbers."""
     column = rows.table[name]
-    if rows.types[name].id == "boolean" or column.null_count or len(column) < 3:
+    if rows.types[name].id == "boolean" or len(column) < 3:
         return False
     if words.names_an_id(name):
-        return len(number_rows(rows.con, [column]).first_rows) == len(column)
+        return len(number_rows(rows.con, [column]).first_rows) >= _LEAST_DISTINCT_IDS * len(column)
     return len(column) >= _LEAST_ROW_NUMBERS and advice.is_rising(column)
+
+
+def _as_quantities(column: WideColumn) -> WideColumn:
+    """A column of text as numbers, if most of its values are. One slip must not turn them into categories."""
+    if isinstance(column, Answers) and 2 * sum(is_number(value.strip()) for value in column.values) > len(
+        column.values
+    ):
+        return parsed(column, "quantities are numbers")
+    return column
 
 
 def _flag_item(flag: Flag) -> _Items:
@@ -178,12 +199,6 @@ def _answer_items(column: Answers, is_binned: bool) -> _Items:
             f"bins: {column.name} is read as categories, such as {column.values[0]!r}, not numbers"
         )
     return _Items([f"{column.name}={value}" for value in column.values], column.rows, column.codes)
-
-
-def _known_ranges(column: Numbers, known: Known) -> dict[str, str]:
-    if column.n_blank == column.n_rows:  # its type is then anyone's guess
-        return {}
-    return ranges_of(column, known.answers.get(column.name, []))
 
 
 def _new_ranges(column: Numbers, bins: int | Sequence[float]) -> dict[str, str]:

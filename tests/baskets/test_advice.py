@@ -105,6 +105,7 @@ def test_a_comma_within_names_is_no_proof(con):
             {"columns": "*"},
             "is a basket like the rows",
         ),
+        (frame_of("a,b/1,1/2,0/a few,1"), {"columns": "*", "quantities": True}, "a holds 'a few'"),
         ({"a": ["tea"]}, {}, "pd.Series"),
         ([{"order": 1}], {}, "records"),
         ([(1, "tea"), (1, "jam")], {}, "an id and an item"),

@@ -41,6 +41,8 @@ def read(columns, known=None, **options):
         ({"a": ["Yes", None]}, {"present": "Yes"}, ["a", ""]),
         ({"a": [5, 4, 1], "b": [1.0, np.nan, 5]}, {"present": ["4", 5]}, ["a", "?b a", "b"]),
         ({"a": [2, -1, None], "b": list("uvu")}, {"quantities": True}, ["a b=u", "b=v", "b=u"]),
+        ({"a": ["2", "0"], "b": [None, None]}, {"quantities": True}, ["a", ""]),
+        ({"a": ["x", None], "empty": [None, None]}, {}, ["a", ""]),
         ({"a": [7.0, None, 2.5], "b": [0, 1, 1]}, {"categorical": "*"}, ["a=7 b=0", "?a b=1", "a=2.5 b=1"]),
         ({"a": [29, 30, 50]}, {"bins": {"A": [50, 30]}}, ["a=[-inf, 30)", "a=[30, 50)", "a=[50, inf]"]),
         ({"a": [1, 2, 3]}, {"bins": {"a": 2}}, ["a=[-inf, 3)", "a=[-inf, 3)", "a=[3, inf]"]),
