@@ -1,6 +1,8 @@
 """Compiled code on disk is used while it is right, and never after."""
 
 import importlib
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -101,6 +103,25 @@ def test_a_damaged_file_is_compiled_again(run, tmp_path):
             [path] = cache_files(tmp_path, suffix)
             path.write_bytes(damage(path.read_bytes()))
             assert [run(), run()] == [(126, False), (126, True)]
+
+
+def test_a_kernel_compiled_again_runs_beside_a_caller_that_holds_its_earlier_code(tmp_path):
+    """numba numbers its symbols from 1 in each process, so the two would get one name and share constants."""
+    header = "from rulesql.runtime.jit import kernel\n"
+    (tmp_path / "callee.py").write_text(f"{header}@kernel\ndef same(array):\n    return array\n")
+    (tmp_path / "caller.py").write_text(
+        f"{header}from callee import same\n@kernel\ndef first(array):\n    return same(array)[0]\n"
+    )
+
+    def output_of(calls):
+        script = f"import numpy; from caller import first, same; ones = numpy.ones(1); print({calls})"
+        environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
+        return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path, env=environment)
+
+    assert output_of("same(ones), first(ones)").split() == [b"[1.]", b"1.0"]
+    edit(tmp_path / "callee.py", "@kernel", "\n@kernel")
+    for _ in range(2):
+        assert output_of("first(ones), same(ones)").split() == [b"1.0", b"[1.]"]
 
 
 def rename_the_loader(monkeypatch, changed):

@@ -6,10 +6,11 @@ lies a seal, with their checksum. Files that do not match their seal are deleted
 """
 
 import os
+import secrets
 import sys
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,7 @@ compiler_lock = threading.RLock()  # held while any kernel loads or compiles
 def keep_on_disk(dispatcher: "Dispatcher") -> None:
     """Cache each signature of a kernel. This waits for the first call, when all that it names is defined."""
     numba_compile = dispatcher.compile
+    function = dispatcher.py_func
 
     def compile_or_load(signature: Signature) -> object:
         with compiler_lock:
@@ -37,11 +39,14 @@ def keep_on_disk(dispatcher: "Dispatcher") -> None:
             try:
                 files = _Files(dispatcher, signature)
             except (RuntimeError, OSError):  # numba found no writable folder, or we cannot clear it
-                return numba_compile(signature)
+                files = None
             load_without_compiler(dispatcher)
             misses = dispatcher.stats.cache_misses.total()
-            entry_point = numba_compile(signature)
-            if dispatcher.stats.cache_misses.total() > misses:
+            # numba tells a function's compilations apart by a number that starts again in each process.
+            # One inside a cached caller and a later one could so share a name, and then their constants.
+            with _renamed(function, f"{secrets.token_hex(4)}.{function.__name__}"):
+                entry_point = numba_compile(signature)
+            if files is not None and dispatcher.stats.cache_misses.total() > misses:
                 files.seal()
             return entry_point
 
@@ -58,12 +63,8 @@ class _Files:
         self._stem = f"{function.__name__}-{variant}"
         self._version = digest([fingerprint(dispatcher), *_field_names(signature)])
 
-        own_name = function.__qualname__
-        function.__qualname__ = f"{self._stem}-{self._version}"
-        try:
+        with _renamed(function, f"{self._stem}-{self._version}"):
             dispatcher.enable_caching()
-        finally:
-            function.__qualname__ = own_name
         self._folder = Path(str(dispatcher.stats.cache_path))
         self._seal = self._folder / f"{self._stem}.seal"
         if not self._is_sealed():
@@ -88,6 +89,16 @@ class _Files:
         """numba's index and data files, for this version of the kernel and any earlier one."""
         names = (name for name in os.listdir(self._folder) if self._stem in name)
         return [self._folder / name for name in sorted(names) if name.endswith((".nbi", ".nbc"))]
+
+
+@contextmanager
+def _renamed(function: Callable[..., object], name: str) -> Iterator[None]:
+    own_name = function.__qualname__
+    function.__qualname__ = name
+    try:
+        yield
+    finally:
+        function.__qualname__ = own_name
 
 
 def _field_names(kinds: Iterable[numba.types.Type]) -> Iterator[str]:
