@@ -22,14 +22,9 @@ _PLAIN_TAILS = {
 }
 
 
-def has_plain_form(name: str) -> bool:
-    """Whether every tail that the measure calls has a body in `tails.plain`."""
-    return REGISTRY[name].has_plain_form
-
-
 def plain_measures() -> list[Measure]:
     """The measures that have a plain SQL form."""
-    return [measure for name, measure in REGISTRY.items() if has_plain_form(name)]
+    return [measure for measure in REGISTRY.values() if measure.has_plain_form]
 
 
 def no_plain_form(name: str) -> str:
@@ -42,32 +37,36 @@ def no_plain_form(name: str) -> str:
 
 def require_plain_form(measure: Measure) -> None:
     """Refuse a measure that only the compiled kernels can compute."""
-    if not has_plain_form(measure.name):
+    if not measure.has_plain_form:
         raise InputError(no_plain_form(measure.name))
 
 
-def trusted_sql(measure: Measure, arguments: Sequence[Term], syntax: Syntax = DUCKDB) -> str:
+def trusted_sql(
+    measure: Measure, arguments: Sequence[Term], syntax: Syntax = DUCKDB, columns: Sequence[Measure] = ()
+) -> str:
     """A measure of counts that are known to be possible.
 
     Args:
         measure: Its entry.
         arguments: The four counts and perhaps omega, as `sql.expression` takes them.
         syntax: The engine's.
+        columns: The measures whose values for these arguments are in columns of their names.
     """
     require_plain_form(measure)
-    complete = [*arguments, DEFAULT_OMEGA][: len(measure.parameters)]
-    return expression(measure.formula, complete, _PLAIN_TAILS, syntax)
+    complete = (*arguments, DEFAULT_OMEGA)
+    computed = {(other.formula, complete[: len(other.parameters)]): other.name for other in columns}
+    return expression(measure.formula, complete[: len(measure.parameters)], _PLAIN_TAILS, syntax, computed)
 
 
 def guarded_sql(measure: Measure, arguments: Sequence[Term], syntax: Syntax = DUCKDB) -> str:
     """The same of any arguments: NULL of NULL, and an error that shows impossible ones."""
-    counts, omega = arguments[: len(COUNTS)], arguments[-1]
+    counts = arguments[: len(COUNTS)]
+    omega = arguments[-1]
 
     def refusal(*parts: str) -> str:
         return syntax.failure.format(f"concat('{measure.name}: ', {', '.join(parts)})")
 
-    # NaN equals itself in DuckDB, PostgreSQL and Spark, so it passes for NULL.
-    known = f"{' + '.join(map(str, arguments))} <> cast('NaN' as {syntax.double})"
+    known = syntax.is_number.format(" + ".join(map(str, arguments)))  # NaN passes for NULL
     cases = []
     valid = expression(is_possible, counts)
     if len(arguments) > len(COUNTS) and isinstance(omega, str):

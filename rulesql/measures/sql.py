@@ -15,6 +15,8 @@ from rulesql.measures.registry import COUNTS
 # SQL text, or a constant that is still known and so can be folded.
 Term = str | float | bool
 Function = Callable[..., Any]
+# A function and its arguments.
+Call = tuple[Function, tuple[Term, ...]]
 
 # How tightly an operator binds. Needless parentheses would double the depth that parsers must reach.
 _OR, _AND, _COMPARISON, _SUM, _PRODUCT, _ATOM = range(6)
@@ -52,6 +54,9 @@ class Syntax(NamedTuple):
         failure: An expression that raises an error with the message `{}`.
         let: An expression that gives `body`, in which `name` stands for `value`. Without one, a
             value is written out wherever it is named.
+        let_anywhere: Whether `body` may name the arguments. It may if they are variables themselves: a
+            lambda cannot hold a subquery or an aggregate.
+        is_number: Whether `{}` is neither NULL nor NaN. In most engines NaN equals itself.
         guard: An expression that gives `value` if `valid` holds, and else tries the WHENs in `refusals`.
         divisor: What stands for the divisor `{}`, so that 0 / 0 is NULL.
     """
@@ -60,6 +65,8 @@ class Syntax(NamedTuple):
     text: str = "text"
     failure: str = "error({})"
     let: str = ""
+    let_anywhere: bool = False
+    is_number: str = "{} <> cast('NaN' as double)"
     guard: str = "case when {valid} then {value} {refusals} end"
     divisor: str = "nullif({}, 0)"
 
@@ -87,6 +94,8 @@ class _Scope(NamedTuple):
     names: dict[str, Any]
     provided: Mapping[str, str | Function]
     syntax: Syntax
+    computed: Mapping[Call, str]
+    lets: int = 0  # how many enclose this place
 
 
 def expression(
@@ -94,6 +103,7 @@ def expression(
     arguments: Sequence[Term],
     provided: Mapping[str, str | Function] | None = None,
     syntax: Syntax = DUCKDB,
+    computed: Mapping[Call, str] | None = None,
 ) -> str:
     """Write a call of `function` as SQL, with the functions that it calls inlined.
 
@@ -103,8 +113,9 @@ def expression(
         provided: What stands for some functions, by their Python names: the name of one that the
             engine has, or another Python function to inline.
         syntax: The engine's.
+        computed: The columns that hold the values of some calls already.
     """
-    scope = _Scope({}, {**_BUILT_INS, **(provided or {})}, syntax)
+    scope = _Scope({}, {**_BUILT_INS, **(provided or {})}, syntax, computed or {})
     terms = [
         _tally({argument: 1}) if name in COUNTS and isinstance(argument, str) else argument
         for name, argument in zip(function.__code__.co_varnames, arguments, strict=False)
@@ -134,6 +145,9 @@ def _definitions(module: Any) -> dict[str, ast.FunctionDef]:
 
 
 def _call(function: Function, arguments: Sequence[Term], scope: _Scope) -> Term:
+    for (other, its_arguments), column in scope.computed.items():
+        if other is function and its_arguments == tuple(arguments):
+            return column
     callee = scope.provided.get(function.__name__, function)
     if not any(isinstance(argument, str) for argument in arguments):
         return (function if isinstance(callee, str) else callee)(*arguments)
@@ -161,19 +175,21 @@ def _block(statements: list[ast.stmt], scope: _Scope) -> Term:
 
 
 def _assign(name: str, value: Term, rest: list[ast.stmt], scope: _Scope) -> Term:
-    """A long value is computed once, if what follows needs no count: a lambda cannot hold a subquery."""
+    """What follows an assignment. A long value is computed once, where the engine's `let` can hold that."""
+    if scope.syntax.let and len(str(value)) > _LONG and _fits_in_let(name, rest, scope):
+        variable = f"rulesql_{scope.lets}_{name}"
+        inside = scope._replace(names={**scope.names, name: variable}, lets=scope.lets + 1)
+        body = _text(_block(rest, inside), scope)
+        if body.count(variable) > 1:
+            return scope.syntax.let.format(name=variable, value=value, body=body)
+    return _block(rest, scope._replace(names={**scope.names, name: value}))
 
-    def given(term: Term) -> Term:
-        return _block(rest, scope._replace(names={**scope.names, name: term}))
 
-    if scope.syntax.let and len(str(value)) > _LONG:
-        named = {node.id for each in rest for node in ast.walk(each) if isinstance(node, ast.Name)}
-        if not any(isinstance(scope.names.get(other), str) for other in named - {name, "omega"}):
-            variable = f"rulesql_{name}"
-            body = _text(given(variable), scope)
-            if body.count(variable) > 1:
-                return scope.syntax.let.format(name=variable, value=value, body=body)
-    return given(value)
+def _fits_in_let(name: str, statements: list[ast.stmt], scope: _Scope) -> bool:
+    if scope.syntax.let_anywhere:
+        return True
+    named = {node.id for each in statements for node in ast.walk(each) if isinstance(node, ast.Name)}
+    return not any(isinstance(scope.names.get(other), str) for other in named - {name, "omega"})
 
 
 def _term(node: ast.expr, scope: _Scope) -> Term:
@@ -268,5 +284,5 @@ def _text(term: Term, scope: _Scope, binding: int = _OR) -> str:
     if math.isnan(term):
         return "null"
     if math.isinf(term):
-        return f"cast('{'-' * (term < 0)}Infinity' as {scope.syntax.double})"
+        return f"cast('{'Infinity' if term > 0 else '-Infinity'}' as {scope.syntax.double})"
     return repr(term) if "e" in repr(term) else f"{term!r}e0"  # without an exponent it would be a DECIMAL

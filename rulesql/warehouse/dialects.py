@@ -12,13 +12,24 @@ SYNTAX = {
         # Inside one more CASE, DuckDB runs a long formula at two thirds of the speed.
         guard="(case when {valid} then 1 {refusals} end * {value})",
     ),
-    "postgres": Syntax(double="double precision", failure="cast({} as double precision)"),
+    "postgres": Syntax(
+        double="double precision",
+        failure="cast({} as double precision)",
+        is_number="{} <> cast('NaN' as double precision)",
+    ),
     "spark": Syntax(
         text="string", failure="raise_error({})", let="transform(array({value}), {name} -> {body})[0]"
     ),
     "snowflake": Syntax(failure="cast({} as double)"),
-    "bigquery": Syntax(double="float64", text="string"),
-    "trino": Syntax(text="varchar", failure="fail({})"),
+    "bigquery": Syntax(double="float64", text="string", is_number="not is_nan({})"),
+    # Each lambda is a method of its own, so `let` also keeps a formula within the JVM's limit on their size.
+    "trino": Syntax(
+        text="varchar",
+        failure="fail({})",
+        let="transform(array[{value}], {name} -> {body})[1]",
+        let_anywhere=True,
+        is_number="not is_nan({})",
+    ),
 }
 # The engines that can hold our functions, and mine.
 HOSTS = ("duckdb", "postgres", "spark")

@@ -2,11 +2,12 @@
 
 import os
 import secrets
+import time
 
 import duckdb
 import pytest
 
-from tests.warehouse.engines import Driver, SparkDriver, local_spark, need
+from tests.warehouse.engines import Driver, GoogleSqlDriver, SparkDriver, TrinoDriver, local_spark, need
 
 
 @pytest.fixture(scope="session")
@@ -45,7 +46,35 @@ def spark_engine(tmp_path_factory):
     spark.stop()
 
 
-@pytest.fixture(scope="session", params=["duckdb", "postgres", "spark"])
+@pytest.fixture(scope="session")
+def trino_engine():
+    host, port = need(os.environ.get("RULESQL_TRINO"), "set RULESQL_TRINO to a server's host:port").split(":")
+    import trino
+
+    schema = f"test_{secrets.token_hex(4)}"
+    with trino.dbapi.connect(host, int(port), user="tests", catalog="memory", schema=schema) as con:
+        driver = TrinoDriver("trino", con)
+        deadline = time.monotonic() + 120
+        while True:  # the server may still be starting
+            try:
+                driver.rows("select count(*) from system.runtime.nodes")
+                break
+            except (trino.exceptions.Error, trino.exceptions.HttpError):
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(1)
+        driver.rows(f"create schema {schema}")
+        yield driver
+        driver.rows(f"drop schema {schema} cascade")
+
+
+@pytest.fixture(scope="session")
+def googlesql_engine():
+    need(os.environ.get("RULESQL_GOOGLESQL"), "set RULESQL_GOOGLESQL=1, with zetasql installed")
+    return GoogleSqlDriver()
+
+
+@pytest.fixture(scope="session", params=["duckdb", "postgres", "spark", "trino", "googlesql"])
 def engine(request):
     return request.getfixturevalue(f"{request.param}_engine")
 

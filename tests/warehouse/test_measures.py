@@ -11,6 +11,7 @@ from rulesql.measures import COUNTS, REGISTRY, tails
 from rulesql.measures.plain import plain_measures
 from rulesql.measures.tails import plain as plain_tails
 from rulesql.warehouse import function_ddl, translate
+from rulesql.warehouse.dialects import HOSTS
 from tests.measures import exact
 from tests.warehouse.engines import table_of
 
@@ -34,18 +35,34 @@ def expected(name, weighted):
 
 
 @pytest.fixture(scope="session")
-def prepared(engine):
-    rows = [(i, *counts, omega_of(i)) for i, counts in enumerate(TABLES + WITH_NULLS)]
-    engine.load("grid", table_of(["id", *COUNTS, "omega"], rows))
-    for statement in function_ddl(engine.dialect):
-        engine.rows(statement)
-    return engine
+def prepared():
+    """Gives an engine the grid, and the functions if it can hold them, once."""
+    done = set()
+
+    def prepare(engine):
+        if engine.dialect not in done:
+            rows = [(i, *counts, omega_of(i)) for i, counts in enumerate(TABLES + WITH_NULLS)]
+            engine.load("grid", table_of(["id", *COUNTS, "omega"], rows))
+            engine.load("not_a_number", table_of(["x"], [(np.nan,)]))
+            for statement in function_ddl(engine.dialect) if engine.dialect in HOSTS else []:
+                engine.rows(statement)
+            done.add(engine.dialect)
+        return engine
+
+    return prepare
 
 
-@pytest.fixture(params=["functions", "translated"])
+@pytest.fixture(
+    params=[
+        *((name, "functions") for name in HOSTS),
+        *((name, "translated") for name in (*HOSTS, "trino", "googlesql")),
+    ],
+    ids="-".join,
+)
 def ask(request, prepared):
-    inlined = request.param == "translated"
-    return lambda sql: prepared.rows(translate(sql, prepared.dialect) if inlined else sql)
+    name, way = request.param
+    engine = prepared(request.getfixturevalue(f"{name}_engine"))
+    return lambda sql: engine.rows(translate(sql, engine.dialect) if way == "translated" else sql)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -62,18 +79,24 @@ def test_every_measure_is_accurate(ask, weighted):
 
 def test_constants_and_named_arguments(ask):
     [row] = ask(
-        "select ip3e(100, n_b => 50, n_a => 20, n_ab => 18), odds_ratio(10, 5, 3, 3), ip3e(0, 0, 0, 0)"
+        """select ip3e(100, n_b => 50, n_a => 20, n_ab => 18), odds_ratio(10, 5, 3, 3), ipee(0, 0, 0, 0)"""
     )
     assert row == pytest.approx((0.981145, np.inf, 0), abs=1e-6)
+
+
+def test_nan_gives_null(ask):
+    assert ask("select lift(100, 20, 50, x), inclusion(100, 20, 50, 18, x) from not_a_number") == [
+        (None, None)
+    ]
 
 
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        ("ip3e(20, 100, 50, 18)", r"ip3e: no table has the counts n=20(\.0)?, n_a=100"),
+        ("ipee(20, 100, 50, 18)", r"ipee: no table has the counts n=(20|2.0E1)[.0]*, n_a=(100|1.0E2)"),
         ("phi(n, n_a, n_b, n_ab - 1)", "phi: no table has the counts"),
-        ("lift(100, 20.5, 50, 18)", "n_a=20.5"),
-        ("inclusion(100, 20, 50, 18, 0.5)", "omega must be finite and at least 1, not 0.5"),
+        ("lift(100, 20.5, 50, 18)", "n_a=(20.5|2.05E1)"),
+        ("inclusion(100, 20, 50, 18, 0.5)", "omega must be finite and at least 1, not (0.5|5.0E-1)"),
     ],
 )
 def test_impossible_arguments_are_shown(ask, call, message):
@@ -81,12 +104,12 @@ def test_impossible_arguments_are_shown(ask, call, message):
         ask(f"select {call} from grid")
 
 
-def test_functions_take_rows_and_the_short_form(prepared):
-    if prepared.dialect == "spark":  # which has no overloads
+def test_functions_take_rows_and_the_short_form(prepared, host):
+    if host.dialect == "spark":  # which has no overloads
         call = "ip3e(n, n_a, n_b, n_ab, omega => 3), ipee(n, n_a, n_b, n_ab)"
     else:
         call = "ip3e(g, 3), ipee(n_a, n_ab)"
-    [row] = prepared.rows(f"select {call} from grid as g where id = 100")
+    [row] = prepared(host).rows(f"select {call} from grid as g where id = 100")
     assert row == pytest.approx(
         (exact.value("ip3e", TABLES[100], 3), exact.value("ipee", TABLES[100])), abs=1e-9
     )

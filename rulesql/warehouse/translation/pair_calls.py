@@ -13,10 +13,9 @@ from rulesql.measures import DEFAULT_MEASURES, REGISTRY
 from rulesql.options.mining import Thresholds
 from rulesql.ruletable.columns import SIDES, check_segment_names
 from rulesql.runtime.sqltext import fill
-from rulesql.warehouse.calls import bind, verbatim
 from rulesql.warehouse.dialects import SYNTAX, same_or_both_null
-from rulesql.warehouse.portable import is_file, refusal, written
 from rulesql.warehouse.scores import scored
+from rulesql.warehouse.translation.nodes import bind, is_file, refusal, verbatim, written
 
 _THRESHOLDS = ("min_count", "min_support", "min_confidence")
 _PARAMETERS = {
@@ -62,14 +61,14 @@ class PairCall:
         return cls(name, dialect, thresholds, by)
 
     def inlined(self, arguments: list[exp.Expr]) -> exp.Expr:
-        """The query that stands for the call, given the node's arguments as they are by now."""
+        """The subquery that stands for the call, given the node's arguments as they are by now."""
         source, *columns = [written(argument, self.dialect) for argument in arguments]
         basket = [f"basket_{place}" for place in range(1, len(columns))]
         steps = _STEPS[self.name]()
         if self.name != "pair_counts":
             steps = f"{counting.thresholds_step(self.thresholds)},\n{steps}"
         reading = self._reading(source, columns, basket)
-        return verbatim(f"with {reading},\n{self._translated(steps, basket)}\n{self._result()}")
+        return verbatim(f"(with {reading},\n{self._translated(steps, basket)}\n{self._result()})")
 
     @property
     def _segment(self) -> list[str]:
@@ -180,6 +179,9 @@ def _respell(node: exp.Expr, dialect: str) -> None:
             node.replace(verbatim(SYNTAX[dialect].failure.format(message)))
         case exp.Length():
             node.replace(exp.ArraySize(this=node.this))
+        case exp.Bracket(expressions=[place]):
+            first = 0 if dialect in ("spark", "bigquery", "snowflake") else 1
+            node.replace(verbatim(f"{node.this}[{first + place.to_py() - 1}]"))
         case exp.Array(expressions=[]) if dialect == "postgres":
             node.replace(exp.Literal.string("{}"))  # which takes its type from the rest of the union
         case exp.Div():

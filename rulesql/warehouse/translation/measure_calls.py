@@ -8,9 +8,8 @@ from rulesql.measures import COUNTS, REGISTRY
 from rulesql.measures.plain import guarded_sql
 from rulesql.measures.registry import DEFAULT_OMEGA
 from rulesql.runtime.sqltext import fill
-from rulesql.warehouse.calls import bind, our_name, verbatim
 from rulesql.warehouse.dialects import SYNTAX
-from rulesql.warehouse.portable import refusal, written
+from rulesql.warehouse.translation.nodes import bind, our_name, refusal, verbatim, written
 
 
 def plain_arguments(call: exp.Anonymous, dialect: str) -> list[exp.Expr]:
@@ -41,16 +40,26 @@ def inlined(call: exp.Anonymous, dialect: str) -> exp.Expr:
     syntax = SYNTAX[dialect]
     arguments = [f"cast({written(argument, dialect)} as {syntax.double})" for argument in call.expressions]
     names = measure.parameters[: len(arguments)]
-    if dialect == "postgres" and call.find(exp.Select) and not _aggregates(call):
-        # PostgreSQL would run each copy of a subquery. An aggregate cannot move into one.
+    if dialect == "postgres" and call.meta["reads_subquery"]:
+        # PostgreSQL would run each copy of a subquery.
         once = ", ".join(f"{value} as {name}" for value, name in zip(arguments, names, strict=True))
         formula = guarded_sql(measure, [f"rulesql_rule.{name}" for name in names], syntax)
         return verbatim(f"(select {formula} from (select {once} offset 0) as rulesql_rule)")
+    if syntax.let_anywhere:
+        variables = [f"rulesql_rule[{place}]" for place in range(1, len(arguments) + 1)]
+        formula = guarded_sql(measure, variables, syntax)
+        return verbatim(
+            syntax.let.format(name="rulesql_rule", value=f"array[{', '.join(arguments)}]", body=formula)
+        )
     return verbatim(guarded_sql(measure, arguments, syntax))
 
 
-def _aggregates(call: exp.Anonymous) -> bool:
-    return any(node.parent_select is call.parent_select for node in call.find_all(exp.AggFunc, exp.Window))
+def reads_subquery(call: exp.Anonymous) -> bool:
+    """Whether the call's arguments hold a subquery, and could all move into one."""
+    aggregates = any(
+        node.parent_select is call.parent_select for node in call.find_all(exp.AggFunc, exp.Window)
+    )
+    return call.find(exp.Select) is not None and not aggregates
 
 
 def _counts_in(rule: exp.Expr, dialect: str) -> dict[str, exp.Expr]:
