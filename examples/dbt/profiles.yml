@@ -7,4 +7,4 @@ shop_rules:
       plugins:
         - module: rulesql.dbt
           config:
-            install: true # so that the view strong_rules works in any DuckDB client
+            install: true # so that the views work in any DuckDB client

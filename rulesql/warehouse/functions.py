@@ -9,6 +9,7 @@ from rulesql.functions.macros import registry_table
 from rulesql.measures import COUNTS, DEFAULT_MEASURES, REGISTRY, Measure, find_measure
 from rulesql.measures.plain import guarded_sql, no_plain_form, plain_measures, trusted_sql
 from rulesql.measures.registry import DEFAULT_OMEGA
+from rulesql.options.catalog import OPERATIONS
 from rulesql.options.checks import Names, as_list
 from rulesql.runtime.sqltext import literal
 from rulesql.warehouse.dialects import HOSTS, SYNTAX, find_dialect
@@ -55,6 +56,14 @@ def stored_macros() -> dict[str, str]:
         for name, measure in REGISTRY.items()
     }
     return measures | _counting_macros()
+
+
+def needs_python(function: str) -> bool:
+    """Whether a SQL function is one of ours that has no plain form."""
+    name = function.lower()
+    if name in REGISTRY:
+        return not REGISTRY[name].has_plain_form
+    return any(name == operation.sql_name for operation in OPERATIONS.values())
 
 
 def _counting_macros() -> dict[str, str]:

@@ -164,7 +164,9 @@ class GoogleSqlDriver(Driver):
         )
         # Not through `evaluate_query`, which reads an empty array as NULL.
         response = type(types.EvaluateQueryResponse().to_proto())
-        answer = self.con.wasm_client.call_grpc_func("ZetaSqlLocalService_EvaluateQuery", request.to_proto(), response)
+        answer = self.con.wasm_client.call_grpc_func(
+            "ZetaSqlLocalService_EvaluateQuery", request.to_proto(), response
+        )
         rows = answer.content.table_data.row
         return [tuple(map(self._from_proto, row.cell)) for row in rows]
 

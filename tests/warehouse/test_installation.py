@@ -196,13 +196,36 @@ def test_commands(tmp_path, capsys):
     assert con.sql(capsys.readouterr().out).fetchall() == [(0.9,)]
 
 
-def test_the_dbt_project_builds_and_passes_its_tests(tmp_path):
-    dbt = need(os.environ.get("RULESQL_DBT") or shutil.which("dbt"), "install the dbt extra")
+def test_the_dbt_project_builds_on_two_nights(tmp_path):
+    dbt = need(os.environ.get("RULESQL_DBT"), "set RULESQL_DBT to the dbt command")
     project = shutil.copytree(EXAMPLES / "dbt", tmp_path / "dbt")
     shutil.copy(EXAMPLES / "shop.csv", tmp_path)
-    done = subprocess.run(
-        [dbt, "build"], cwd=project, env=os.environ | {"DO_NOT_TRACK": "1"}, capture_output=True, text=True
+
+    def build(*options):
+        environment = os.environ | {"DO_NOT_TRACK": "1"}
+        return subprocess.run(
+            [dbt, "build", *options], cwd=project, env=environment, capture_output=True, text=True
+        ).stdout
+
+    view = project / "models" / "mined_view.sql"
+    view.write_text(
+        "{{ config(materialized='view') }} from mine_rules({{ ref('order_lines') }}, order_id, product)"
     )
-    assert "PASS=7 WARN=0 ERROR=0" in done.stdout, done.stdout + done.stderr
-    [[[count]]] = bare_client(project / "shop.duckdb", "select count(conviction) from strong_rules")
-    assert count > 0
+    printed = build("--vars", "{today: 2025-03-01}")
+    assert "PASS=11 WARN=0 ERROR=1" in printed, printed
+    assert "mine_rules needs Python" in printed
+    view.unlink()
+    printed = build()
+    assert "PASS=11 WARN=0 ERROR=0" in printed, printed
+
+    database = project / "shop.duckdb"
+    [[[strong]], suggested] = bare_client(
+        database,
+        "select count(conviction) from strong_rules",
+        "select order_id, rank, confidence from recommendations",
+    )
+    assert strong > 0
+    with duckdb.connect(database) as con:
+        rules = con.sql("from recent_rules where lift > 1")
+        wanted = rulesql.recommend(rules, "order_lines", con=con, basket="order_id", item="product", top=3)
+        assert sorted(map(tuple, suggested)) == sorted(wanted.select("basket, rank, score").fetchall()) != []

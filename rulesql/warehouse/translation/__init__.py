@@ -1,5 +1,5 @@
-"""A DuckDB query in another dialect. `translate` shows the passes, and each has a module here."""
+"""A DuckDB query in another dialect. passes.py runs the other modules here in turn."""
 
-from rulesql.warehouse.translation.translate import translate
+from rulesql.warehouse.translation.passes import translate
 
 __all__ = ["translate"]

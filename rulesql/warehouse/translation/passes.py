@@ -1,4 +1,4 @@
-"""A DuckDB query in another dialect, with our functions written out."""
+"""The passes of a translation: read our calls, spell out aliases, refuse what would differ, and rewrite."""
 
 import sqlglot
 from sqlglot import exp
@@ -7,23 +7,12 @@ from sqlglot.errors import ParseError, SqlglotError
 from rulesql.errors import InputError, first_line
 from rulesql.measures import REGISTRY
 from rulesql.warehouse.dialects import find_dialect
+from rulesql.warehouse.functions import needs_python
 from rulesql.warehouse.translation import aliases, measure_calls, portable
 from rulesql.warehouse.translation.kinds import is_whole, kind_of
 from rulesql.warehouse.translation.nodes import TABLE_FUNCTIONS, our_name, refusal, written
 from rulesql.warehouse.translation.pair_calls import PairCall
 from rulesql.warehouse.translation.rewrites import Rewriter
-
-_COMPILED = (
-    "mine_rules",
-    "mine_itemsets",
-    "discover_rules",
-    "compare_rules",
-    "prune_rules",
-    "rescore_rules",
-    "recommend_items",
-    "hit_rate",
-    "counter_examples",
-)
 
 
 def translate(sql: str, dialect: str) -> str:
@@ -118,5 +107,5 @@ def _refuse_other_functions(root: exp.Expr, dialect: str) -> None:
     for call in root.find_all(exp.Anonymous):
         if our_name(call) not in (None, *REGISTRY) and "call" not in call.meta:
             raise refusal(call, dialect, "hand it straight to a measure, or use `install`")
-        if call.name.lower() in _COMPILED:
+        if our_name(call) is None and needs_python(call.name):
             raise refusal(call, dialect, "it needs Python; use pair_rules or warehouse.mine")
