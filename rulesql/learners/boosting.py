@@ -1,16 +1,19 @@
 """Boosted C4.5, with the reweighting of C5.0."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from rulesql.errors import InputError
-from rulesql.estimators.features import ColumnKeys, Features
+from rulesql.estimators.features import ColumnKeys, Features, Table
 from rulesql.learners.base import Learner
 from rulesql.learners.c45 import check_tree_settings, tree_text
-from rulesql.learners.splitting import prepare
-from rulesql.learners.tree import Tree, build, class_shares
+from rulesql.learners.examples import prepare
+from rulesql.learners.growing import build
+from rulesql.learners.prediction import class_shares
+from rulesql.learners.tree import Tree
 
 _NEAR_PERFECT = 0.1  # in rows
 _NEAR_CHANCE = 0.49  # as a share of the weight
@@ -47,7 +50,7 @@ class BoostedC45(Learner):
         self.confidence = confidence
         self.categorical = categorical
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Table, y: ArrayLike) -> Self:
         """Grow the trees, one after the other."""
         check_tree_settings(self.min_cases, self.confidence)
         if self.n_estimators < 1:
@@ -71,7 +74,8 @@ class BoostedC45(Learner):
         return self
 
     def _votes(self, features: Features) -> np.ndarray:
-        votes, rows = np.zeros((len(features), len(self.classes_))), np.arange(len(features))
+        votes = np.zeros((len(features), len(self.classes_)))
+        rows = np.arange(len(features))
         for tree in self.trees_:
             confidences = class_shares(tree, features.values, smoothing=2.0)  # Laplace's estimate
             best = confidences.argmax(axis=1)

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from rulesql.errors import InputError
-from rulesql.estimators.features import ColumnKeys, Columns, Features
+from rulesql.estimators.features import ColumnKeys, Columns, Features, Table
 from rulesql.learners.base import Learner
-from rulesql.learners.splitting import prepare
-from rulesql.learners.tree import Tree, build, class_shares
+from rulesql.learners.examples import prepare
+from rulesql.learners.growing import build
+from rulesql.learners.prediction import class_shares
+from rulesql.learners.tree import Tree
 
 
 class C45(Learner):
@@ -35,7 +38,7 @@ class C45(Learner):
         self.confidence = confidence
         self.categorical = categorical
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Grow and prune the tree. A row of weight 2 counts as two rows."""
         check_tree_settings(self.min_cases, self.confidence)
         features, classes = self._read_examples(X, y)
@@ -44,7 +47,9 @@ class C45(Learner):
             weights = np.asarray(sample_weight, dtype=float)
             if weights.shape != classes.shape or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
                 raise InputError("sample_weight needs a weight per row, none negative and not all zero")
-            features, classes, weights = features[weights > 0], classes[weights > 0], weights[weights > 0]
+            features = features[weights > 0]
+            classes = classes[weights > 0]
+            weights = weights[weights > 0]
         examples = prepare(features, classes, len(self.classes_))
         self.tree_ = build(examples, weights, self.min_cases, self.confidence)
         return self
@@ -70,17 +75,26 @@ def check_tree_settings(min_cases: float, confidence: float | None) -> None:
 
 
 def tree_text(tree: Tree, columns: Columns, classes: np.ndarray) -> str:
+    if not tree.n_children[0]:
+        return _leaf_text(tree, 0, 0, classes)
     lines = []
     for node, parent, depth in _walk(tree):
-        line = "|   " * (depth - 1) + _condition(tree, parent, node, columns) if depth else ""
+        if depth == 0:
+            continue
+        line = "|   " * (depth - 1) + _condition(tree, parent, node, columns)
         if not tree.n_children[node]:
-            counts = tree.counts[node]
-            label = classes[(counts if counts.any() else tree.counts[parent]).argmax()]
-            weight, errors = round(counts.sum(), 1), round(counts.sum() - counts.max(), 1)
-            line += f"{': ' if depth else ''}{label} ({weight:.12g}{f'/{errors:.12g}' if errors else ''})"
-        if line:
-            lines.append(line)
+            line += f": {_leaf_text(tree, node, parent, classes)}"
+        lines.append(line)
     return "\n".join(lines)
+
+
+def _leaf_text(tree: Tree, leaf: int, parent: int, classes: np.ndarray) -> str:
+    """The class of a leaf, which is its parent's if it is empty, with its weight and its errors."""
+    counts = tree.counts[leaf]
+    label = classes[counts.argmax() if counts.any() else tree.counts[parent].argmax()]
+    weight = round(counts.sum(), 1)
+    errors = round(counts.sum() - counts.max(), 1)
+    return f"{label} ({weight:.12g}/{errors:.12g})" if errors else f"{label} ({weight:.12g})"
 
 
 def _walk(tree: Tree) -> Iterator[tuple[int, int, int]]:
@@ -94,7 +108,8 @@ def _walk(tree: Tree) -> Iterator[tuple[int, int, int]]:
 
 
 def _condition(tree: Tree, parent: int, child: int, columns: Columns) -> str:
-    attribute, branch = tree.attribute[parent], child - tree.first_child[parent]
+    attribute = tree.attribute[parent]
+    branch = child - tree.first_child[parent]
     if math.isnan(tree.threshold[parent]):
         return f"{columns.names[attribute]} = {columns.categories[attribute][branch]}"
     return f"{columns.names[attribute]} {'>' if branch else '<='} {tree.threshold[parent]:.12g}"

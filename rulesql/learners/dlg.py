@@ -1,21 +1,30 @@
 """DLG: rules as least general generalisations (Webb and Agar 1992)."""
 
 import math
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from rulesql.estimators.features import ColumnKeys, Features
+from rulesql.estimators.features import ColumnKeys, Features, Table
 from rulesql.learners.base import Learner
-from rulesql.runtime.jit import kernel
+from rulesql.runtime.jit import kernel, step
+
+
+class Layout(NamedTuple):
+    """Where a rule keeps each condition: a low and a high for a number, and 0 or 1 for each category.
+
+    With starts [0, 2, 5] and n_values [0, 3], `1 <= x <= 4 and colour in {a, c}` is [1, 4, 1, 0, 1].
+    """
+
+    starts: np.ndarray  # (n_attributes + 1,)
+    n_values: np.ndarray  # (n_attributes,): the categories; 0 if numeric
 
 
 class Rules(NamedTuple):
-    """A rule is a row of `bounds`: a low and a high for a number, and 0 or 1 for each category."""
-
-    bounds: np.ndarray
-    classes: np.ndarray
+    bounds: np.ndarray  # (n_rules, starts[-1])
+    classes: np.ndarray  # (n_rules,)
     coverage: np.ndarray  # the training rows of its class that a rule matches
 
 
@@ -36,22 +45,26 @@ class DLG(Learner):
     def __init__(self, *, categorical: ColumnKeys = None) -> None:
         self.categorical = categorical
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Table, y: ArrayLike) -> Self:
         """Cover the rows of each class with rules, in the order of the rows."""
         features, classes = self._read_examples(X, y)
-        values, n_values = np.ascontiguousarray(features.values), self.columns_.n_values
-        self._lowest, self._highest = np.fmin.reduce(values), np.fmax.reduce(values)
-        self._starts = np.append(0, np.where(n_values, n_values, 2).cumsum())
-        empty = np.zeros(self._starts[-1])
-        numeric = self._starts[:-1][n_values == 0]
-        empty[numeric], empty[numeric + 1] = np.inf, -np.inf
+        values = np.ascontiguousarray(features.values)
+        n_values = self.columns_.n_values
+        self._lowest = np.fmin.reduce(values)
+        self._highest = np.fmax.reduce(values)
+        self._layout = Layout(np.append(0, np.where(n_values, n_values, 2).cumsum()), n_values)
+        empty = np.zeros(self._layout.starts[-1])
+        numeric = self._layout.starts[:-1][n_values == 0]
+        empty[numeric] = np.inf
+        empty[numeric + 1] = -np.inf
         rules = []
         for c in range(len(self.classes_)):
-            positives, negatives = values[classes == c], values[classes != c]
+            positives = values[classes == c]
+            negatives = values[classes != c]
             uncovered = np.ones(len(positives), dtype=bool)
             while uncovered.any():
                 rule = empty.copy()
-                coverage = _generalise(rule, self._starts, n_values, positives, negatives, uncovered)
+                coverage = _generalise(rule, self._layout, positives, negatives, uncovered)
                 rules.append((rule, c, coverage))
         self.rules_ = Rules(*map(np.array, zip(*rules, strict=True)))
         return self
@@ -60,7 +73,7 @@ class DLG(Learner):
         votes = np.zeros((len(features), len(self.classes_)))
         spans = np.where(self._highest > self._lowest, self._highest - self._lowest, np.inf)
         values = np.ascontiguousarray(features.values)
-        _vote(self.rules_, self._starts, self.columns_.n_values, spans, values, votes)
+        _vote(self.rules_, self._layout, spans, values, votes)
         return votes
 
     def export_text(self) -> str:
@@ -69,60 +82,59 @@ class DLG(Learner):
         lines = []
         for rule, c, coverage in zip(*self.rules_, strict=True):
             conditions = (
-                self._condition(j, part) for j, part in enumerate(np.split(rule, self._starts[1:-1]))
+                self._condition(j, part) for j, part in enumerate(np.split(rule, self._layout.starts[1:-1]))
             )
             body = " and ".join(filter(None, conditions)) or "true"
             lines.append(f"if {body} then {self.classes_[c]} ({coverage})")
         return "\n".join(lines)
 
     def _condition(self, j: int, bounds: np.ndarray) -> str:
-        name, categories = self.columns_.names[j], self.columns_.categories[j]
+        name = self.columns_.names[j]
+        categories = self.columns_.categories[j]
         if categories:
+            if bounds.all():
+                return ""
             admitted = ", ".join(categories[code] for code in np.flatnonzero(bounds))
-            return (
-                "" if bounds.all() else f"{name} in {{{admitted}}}" if bounds.any() else f"{name} is missing"
-            )
+            return f"{name} in {{{admitted}}}" if bounds.any() else f"{name} is missing"
         low, high = bounds
         if not (low > self._lowest[j] or high < self._highest[j]):
             return ""
         return f"{low:.12g} <= {name} <= {high:.12g}" if low <= high else f"{name} is missing"
 
 
-@kernel
-def _fails(rule: np.ndarray, start: int, n_values: int, value: float) -> bool:
-    if n_values:
+@step
+def _fails(rule: np.ndarray, layout: Layout, j: int, value: float) -> bool:
+    start = layout.starts[j]
+    if layout.n_values[j]:
         return not math.isnan(value) and rule[start + int(value)] == 0
     return value < rule[start] or value > rule[start + 1]
 
 
-@kernel
-def _failed_condition(rule: np.ndarray, starts: np.ndarray, n_values: np.ndarray, row: np.ndarray) -> int:
+@step
+def _failed_condition(rule: np.ndarray, layout: Layout, row: np.ndarray) -> int:
     """The first attribute on which `row` fails the rule, or -1 if it matches."""
     for j in range(len(row)):
-        if _fails(rule, starts[j], n_values[j], row[j]):
+        if _fails(rule, layout, j, row[j]):
             return j
     return -1
 
 
-@kernel
-def _widen(rule: np.ndarray, starts: np.ndarray, n_values: np.ndarray, row: np.ndarray) -> None:
+@step
+def _widen(rule: np.ndarray, layout: Layout, row: np.ndarray) -> None:
     for j in range(len(row)):
         if math.isnan(row[j]):
             continue
-        if n_values[j]:
-            rule[starts[j] + int(row[j])] = 1.0
+        if layout.n_values[j]:
+            rule[layout.starts[j] + int(row[j])] = 1.0
         else:
-            rule[starts[j]], rule[starts[j] + 1] = (
-                min(rule[starts[j]], row[j]),
-                max(rule[starts[j] + 1], row[j]),
-            )
+            rule[layout.starts[j]] = min(rule[layout.starts[j]], row[j])
+            rule[layout.starts[j] + 1] = max(rule[layout.starts[j] + 1], row[j])
 
 
 @kernel
 def _generalise(
     rule: np.ndarray,
-    starts: np.ndarray,
-    n_values: np.ndarray,
+    layout: Layout,
     positives: np.ndarray,
     negatives: np.ndarray,
     uncovered: np.ndarray,
@@ -131,47 +143,51 @@ def _generalise(
     seed = 0
     while not uncovered[seed]:
         seed += 1
-    _widen(rule, starts, n_values, positives[seed])
+    _widen(rule, layout, positives[seed])
     # No rule can exclude a negative that the seed itself matches, so it is not held against this one.
     # Of each other negative, remember the condition that kept it out: that one usually still does.
-    others, reasons = np.empty(len(negatives), np.int64), np.empty(len(negatives), np.int64)
+    others = np.empty(len(negatives), np.int64)
+    reasons = np.empty(len(negatives), np.int64)
     n_others = 0
     for i in range(len(negatives)):
-        reasons[i], others[n_others] = _failed_condition(rule, starts, n_values, negatives[i]), i
+        reasons[i] = _failed_condition(rule, layout, negatives[i])
+        others[n_others] = i
         n_others += reasons[i] >= 0
-    wider, n_blockers = np.empty(len(rule)), 0
+    wider = np.empty(len(rule))
+    n_blockers = 0
     for candidate in range(seed + 1, len(positives)):
-        if not uncovered[candidate] or _failed_condition(rule, starts, n_values, positives[candidate]) < 0:
+        if not uncovered[candidate] or _failed_condition(rule, layout, positives[candidate]) < 0:
             continue
         for at in range(len(rule)):
             wider[at] = rule[at]
-        _widen(wider, starts, n_values, positives[candidate])
+        _widen(wider, layout, positives[candidate])
         for at in range(n_others):
             i = others[at]
             j = reasons[i]
-            if _fails(wider, starts[j], n_values[j], negatives[i, j]):
+            if _fails(wider, layout, j, negatives[i, j]):
                 continue
-            j = _failed_condition(wider, starts, n_values, negatives[i])
+            j = _failed_condition(wider, layout, negatives[i])
             if j < 0:
                 if at >= n_blockers:  # it will block other candidates too, so it moves to the front
-                    others[at], others[n_blockers] = others[n_blockers], i
+                    others[at] = others[n_blockers]
+                    others[n_blockers] = i
                     n_blockers += 1
                 break
             reasons[i] = j
         else:
-            _widen(rule, starts, n_values, positives[candidate])
+            _widen(rule, layout, positives[candidate])
     coverage = 0
     for i in range(len(positives)):
-        if _failed_condition(rule, starts, n_values, positives[i]) < 0:
-            uncovered[i], coverage = False, coverage + 1
+        if _failed_condition(rule, layout, positives[i]) < 0:
+            uncovered[i] = False
+            coverage = coverage + 1
     return coverage
 
 
 @kernel
 def _vote(
     rules: Rules,
-    starts: np.ndarray,
-    n_values: np.ndarray,
+    layout: Layout,
     spans: np.ndarray,
     values: np.ndarray,
     votes: np.ndarray,
@@ -179,14 +195,16 @@ def _vote(
     """The distance to a rule is Euclidean: a gap counts as a share of its column's range, at most 1."""
     bounds = rules.bounds
     for i in range(len(values)):
-        nearest, least = 0, np.inf
+        nearest = 0
+        least = np.inf
         for r in range(len(bounds)):
             distance = 0.0
             for j in range(values.shape[1]):
-                value, start = values[i, j], starts[j]
+                value = values[i, j]
+                start = layout.starts[j]
                 if spans[j] == np.inf or math.isnan(value):  # a constant column tells no class from another
                     continue
-                if n_values[j]:
+                if layout.n_values[j]:
                     distance += 1 - bounds[r, start + int(value)]
                 else:
                     gap = min(
@@ -196,7 +214,8 @@ def _vote(
                 if distance > least:
                     break
             if distance < least:
-                nearest, least = r, distance
+                nearest = r
+                least = distance
             if distance == 0:
                 votes[i, rules.classes[r]] += rules.coverage[r]
         if least > 0:
