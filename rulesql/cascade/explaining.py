@@ -2,21 +2,32 @@
 
 import warnings
 from collections.abc import Iterable
-from typing import Any
+from itertools import groupby
+from typing import NamedTuple
 
 import duckdb
 import pyarrow as pa
 
 from rulesql.cascade import results
+from rulesql.cascade.database import Row
 from rulesql.cascade.schema import find_run
 from rulesql.errors import DataWarning, InputError
 from rulesql.mining.mine import mine
 from rulesql.operations.prune import prune
-from rulesql.options.checks import check_whole
+from rulesql.options.checks import as_list, check_whole
 from rulesql.ruletable.best_first import best_first
 from rulesql.runtime.sqltext import identifier, literal
+from rulesql.runtime.typed import fetch
 
 _CLUSTERING = {"dataset": "varchar", "clusterer": "varchar", "k": "integer"}
+
+
+class _Thresholds(NamedTuple):
+    max_len: int
+    bins: int
+    min_count: int | None
+    min_support: float | None
+    min_confidence: float
 
 
 def explain(
@@ -59,60 +70,62 @@ def explain(
     """
     check_whole("top", top, 1)
     run = find_run(con, run)
-    labels = con.table("cascade_labels").filter(f"run = {literal(run)}")
-    choices = {"dataset": dataset, "clusterer": clusterer, "k": k}
-    for column, wanted in (choices | {"repetition": repetition, "test_half": test_half}).items():
-        labels = labels if wanted is None else _chosen(labels, column, wanted)
-    thresholds = {"min_count": min_count, "min_support": min_support, "min_confidence": min_confidence}
-    options = {"max_len": max_len, "bins": bins, **thresholds}
+    choices = {
+        "dataset": dataset,
+        "clusterer": clusterer,
+        "k": k,
+        "repetition": repetition,
+        "test_half": test_half,
+    }
+    table = "cascade_clusterings" if results.has_current_format(con) else "cascade_labels"
+    columns = "dataset collate c as dataset, clusterer collate c as clusterer, k, repetition, test_half"
+    clusterings = results.rows_of(con, table, run).select(columns).distinct().to_dicts()
+    for column, wanted in choices.items():
+        if wanted is not None:
+            clusterings = _chosen(clusterings, column, as_list(wanted))
+    thresholds = _Thresholds(max_len, bins, min_count, min_support, min_confidence)
 
-    clusterings = labels.select(", ".join(_CLUSTERING)).distinct().order(", ".join(_CLUSTERING)).fetchall()
-    tables, features = [], {}
-    for clustering in clusterings:
-        name = clustering[0]
-        if name not in features:
-            features = {name: _features(con, run, name)}
-        values = dict(zip(_CLUSTERING, map(literal, clustering), strict=True))
-        own = labels.filter(
-            " and ".join(f"{key} is not distinct from {value}" for key, value in values.items())
-        )
-        names = ", ".join(f"{value}::{_CLUSTERING[key]} as {key}" for key, value in values.items())
-        tables.append(_best_rules(features[name], own, top, options).select(f"{names}, *").to_arrow_table())
+    tables = []
+    clusterings.sort(key=lambda each: (each["dataset"], each["clusterer"], each["k"] or 0))
+    for name, its_clusterings in groupby(clusterings, key=lambda each: each["dataset"]):
+        features = _features(con, run, name)
+        for clustering in its_clusterings:
+            labels = results.rows_of(con, "cascade_labels", run, **clustering)
+            names = [f"{literal(clustering[key])}::{kind} as {key}" for key, kind in _CLUSTERING.items()]
+            rules = _best_rules(features, labels, top, thresholds)
+            tables.append(fetch(rules.select(f"{', '.join(names)}, *")))
     return con.from_arrow(pa.concat_tables(tables))
 
 
-def _chosen(labels: duckdb.DuckDBPyRelation, column: str, wanted: Any) -> duckdb.DuckDBPyRelation:
-    """The labels with one of the `wanted` values in `column`, each of which must be there."""
-    stored = [value for (value,) in labels.select(column).distinct().order(column).fetchall()]
-    wanted = list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
+def _chosen(clusterings: list[Row], column: str, wanted: list[object]) -> list[Row]:
+    """The clusterings with one of the `wanted` values in `column`, each of which must be there."""
+    stored = sorted({each[column] for each in clusterings}, key=lambda value: (value is None, value))
     for value in wanted or [wanted]:
         if value not in stored:
             known = ", ".join(map(repr, stored)) or "none, so evaluate a clusterer first"
             raise InputError(f"{column}: no clustering is stored for {value!r}; the choices are {known}")
-    values = (literal(value) for value in stored if value in wanted)
-    return labels.filter(" or ".join(f"{column} is not distinct from {value}" for value in values))
+    return [each for each in clusterings if each[column] in wanted]
 
 
 def _features(con: duckdb.DuckDBPyConnection, run: str, name: str) -> duckdb.DuckDBPyRelation:
     """`row_id` and the features. A 0/1 column becomes text, because its zeros describe a cluster too."""
     rows = results.dataset(con, name, run)
-    stored = con.sql("from cascade_columns where run = ? and dataset = ?", params=[run, name])
-    features = slice(-1 - len(stored), -1)
-    columns = list(map(identifier, rows.columns[features]))
-    tests = (
-        f"bool_and({column} in (0, 1))" if kind.id == "double" else "false"
-        for column, kind in zip(columns, rows.types[features], strict=True)
-    )
-    [flags] = rows.aggregate(", ".join([*tests, "count(*)"])).fetchall()
-    shown = (
-        f"{column}::integer::varchar as {column}" if flag else column
-        for column, flag in zip(columns, flags, strict=False)
-    )
+    n_features = len(results.rows_of(con, "cascade_columns", run, dataset=name))
+    features = slice(-1 - n_features, -1)  # they stand just before the target
+    types = dict(zip(map(identifier, rows.columns[features]), rows.types[features], strict=True))
+    numeric = [column for column, kind in types.items() if kind.id == "double"]
+    flags = set()
+    if numeric:
+        [answers] = rows.aggregate(
+            ", ".join(f"bool_and({column} in (0, 1))" for column in numeric)
+        ).fetchall()
+        flags = {column for column, is_flag in zip(numeric, answers, strict=True) if is_flag}
+    shown = [f"{column}::integer::varchar as {column}" if column in flags else column for column in types]
     return rows.select(", ".join(["row_id", *shown]))
 
 
 def _best_rules(
-    features: duckdb.DuckDBPyRelation, labels: duckdb.DuckDBPyRelation, top: int, options: dict[str, Any]
+    features: duckdb.DuckDBPyRelation, labels: duckdb.DuckDBPyRelation, top: int, thresholds: _Thresholds
 ) -> duckdb.DuckDBPyRelation:
     """The `label` and the best rules of each cluster of one clustering."""
     cluster = "cluster"
@@ -126,7 +139,7 @@ def _best_rules(
             columns=[*features.columns[1:], cluster],
             consequent_in=[f"{cluster}={label}" for (label,) in labels.select("label").distinct().fetchall()],
             where="lift > 1",
-            **options,
+            **thresholds._asdict(),
         )
     ranked = best_first(prune(rules, "ip3e"), "ip3e").select("*, row_number() over () as place")
     label = "split_part(consequent[1], '=', 2)::integer"

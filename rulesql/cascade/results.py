@@ -45,7 +45,7 @@ def comparison(con: duckdb.DuckDBPyConnection, runs: Sequence[str], view: str, o
     """
     wanted = " or ".join(matching(run=run) for run in runs)
     inputs = dict(_INPUTS)
-    if "protocol" not in con.table("cascade_runs").columns:
+    if not has_current_format(con):
         del inputs["cascade_clusterings"]
     rows = {
         table: fetch(con.sql(f"select {columns} from {table} where {wanted}"))
@@ -59,8 +59,13 @@ def comparison(con: duckdb.DuckDBPyConnection, runs: Sequence[str], view: str, o
         return scratch.sql(f"from {view} order by {order}").to_arrow_table()
 
 
+def has_current_format(con: duckdb.DuckDBPyConnection) -> bool:
+    """For tables that `schema.find_run` has accepted."""
+    return "protocol" in con.table("cascade_runs").columns
+
+
 def rows_of(
-    con: duckdb.DuckDBPyConnection, table: str, run: str, **values: str | int
+    con: duckdb.DuckDBPyConnection, table: str, run: str, **values: str | int | None
 ) -> duckdb.DuckDBPyRelation:
     """The rows of a table that belong to a run, and have these values."""
     return con.table(table).filter(matching(run=run, **values))

@@ -97,6 +97,7 @@ def _comparisons(con: duckdb.DuckDBPyConnection, run: str) -> list[Section]:
     ]
     ranking = ranking.append_column("possible_places", pa.array(spans, pa.string()))
     errors = "mean_balanced_error_alone, mean_balanced_error"
+    pair_columns = _table(pairs, f"{_ARM}, clusterer, rival, {_RECORD}")
     sections = [
         Section(
             "Ranking",
@@ -115,13 +116,15 @@ def _comparisons(con: duckdb.DuckDBPyConnection, run: str) -> list[Section]:
             ),
         ),
     ]
-    if len(pairs):
+    if len(set(pairs["clusterer"].to_pylist())) <= 2:  # one pair needs no diagram
+        sections.append(Section("Clusterer against clusterer", columns=pair_columns))
+    else:
         sections.append(
             Section(
                 "Clusterer against clusterer",
                 "A bar joins the clusterers whose mean ranks the data cannot tell apart.",
                 image=picture(plots.cascade_critical_difference(con, run)),
-                columns=_table(pairs, f"{_ARM}, clusterer, rival, {_RECORD}"),
+                columns=pair_columns,
             )
         )
     return sections
