@@ -90,6 +90,13 @@ def copy_bits(source: np.ndarray, destination: np.ndarray) -> None:
         destination[word] = source[word]
 
 
+@step
+def invert_within(whole: np.ndarray, part: np.ndarray) -> None:
+    """Turn `part` into the rest of `whole`."""
+    for word in range(len(part)):
+        part[word] ^= whole[word]
+
+
 @lean_kernel
 def count_bits(baskets: np.ndarray) -> int:
     count = 0

@@ -4,7 +4,7 @@ from math import log
 
 import numpy as np
 
-from rulesql.findings.bitsets import copy_bits, keep_holders
+from rulesql.findings.bitsets import copy_bits, invert_within, keep_holders
 from rulesql.findings.customers import customer_z
 from rulesql.findings.evidence import evidence
 from rulesql.findings.expected import Counts, Scratch, count_in_scope, expected_with_less_room
@@ -61,4 +61,25 @@ def _holds_up(
     if hits_lack_an_item and room_taken > 0:
         expected = expected_with_less_room(segment, room_taken, scratch)
         return evidence(counts.holders, counts.examples, expected) >= ROOM_EVIDENCE
+    return True
+
+
+@lean_subroutine
+def is_compound(segment: Segment, rule: np.ndarray, levels: Levels, scratch: Scratch) -> bool:
+    """Whether the loaded rule stands out where any one of its items is lacking. This changes `holders`.
+
+    If gin brings tonic and gin brings lemons, then tonic + lemons -> gin is stronger than either. But those
+    are two findings, not one.
+    """
+    if len(rule) == 2:
+        return False
+    for lacking in range(1, len(rule)):
+        copy_bits(scratch.known, scratch.scope)
+        copy_bits(scratch.known, scratch.holders)
+        for place in range(1, len(rule)):
+            keep_holders(segment.columns, rule[place], scratch.scope if place == lacking else scratch.holders)
+        invert_within(scratch.known, scratch.scope)
+        holders, examples, expected = count_in_scope(segment, rule[0], scratch)
+        if evidence(holders, examples, expected) < levels.critical[len(rule) - 1]:
+            return False
     return True

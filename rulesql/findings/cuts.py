@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from rulesql.baskets import Baskets
 from rulesql.baskets.bins import range_label
-from rulesql.baskets.lookup import is_signed
+from rulesql.ruletable.items import is_signed
 from rulesql.runtime import arrow
 from rulesql.runtime.limits import Allowance
 from rulesql.runtime.typed import Typed
@@ -26,10 +26,11 @@ class Range(NamedTuple):
     column: str
     low: float
     high: float
+    is_absence: bool = False  # of a flag
 
     @property
     def label(self) -> str:
-        return range_label(self.column, self.low, self.high)
+        return f"{self.column}=0" if self.is_absence else range_label(self.column, self.low, self.high)
 
     def holds(self, values: np.ndarray) -> np.ndarray:
         if self.high == math.inf:
@@ -57,29 +58,36 @@ class Ranges:
 
 
 def with_ranges(
-    baskets: Baskets, members: list[np.ndarray], classes: np.ndarray, allowance: Allowance
+    baskets: Baskets,
+    flags: dict[str, np.ndarray],
+    members: list[np.ndarray],
+    classes: np.ndarray,
+    allowance: Allowance,
 ) -> tuple[Baskets, Ranges]:
     """Add `x < cut` and `x >= cut` to the vocabulary, for the chosen cuts of each of `Baskets.numbers`.
 
     Args:
         baskets: Of a wide table.
+        flags: Columns of 0 and 1, whose 1 is an item already. Their 0 becomes one too.
         members: The baskets of each segment, which has cuts of its own.
         classes: (n_baskets,) The target's value as a number from 0, or -1 where it is unknown.
         allowance: The memory at hand.
     """
     code_of: dict[Range, int] = {}
-    codes: list[list[int]] = [[] for _ in members]
-    tried: list[dict[str, int]] = [{} for _ in members]
+    codes = []
+    tried = [dict.fromkeys(flags, 1) for _ in members]
     for segment, rows in enumerate(members):
+        ranges = [Range(column, -math.inf, 1, is_absence=True) for column in flags]
         for column, values in baskets.numbers.items():
             known = rows[(classes[rows] >= 0) & ~np.isnan(values[rows])]
             cuts, n_possible = choose_cuts(values[known], classes[known], allowance)
             tried[segment][column] = 2 * n_possible
-            for cut in cuts:
-                for each in (Range(column, -math.inf, cut), Range(column, cut, math.inf)):
-                    codes[segment].append(code_of.setdefault(each, baskets.n_items + len(code_of)))
+            ranges += [Range(column, -math.inf, cut) for cut in cuts]
+            ranges += [Range(column, cut, math.inf) for cut in cuts]
+        codes.append([code_of.setdefault(each, baskets.n_items + len(code_of)) for each in ranges])
     labels = [each.label for each in code_of]
     extended = with_items(baskets, labels, [each.column for each in code_of])
+    extended.numbers = baskets.numbers | flags
     return extended, Ranges({code: each for each, code in code_of.items()}, codes, tried)
 
 

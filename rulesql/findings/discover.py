@@ -11,7 +11,7 @@ from rulesql.findings.levels import Levels, make_levels, possible_rules
 from rulesql.findings.search import BY_EVIDENCE, BY_EXCESS, BY_VALUE, Goal
 from rulesql.findings.shortlist import Finding, Shortlist
 from rulesql.findings.study import Study, read_study
-from rulesql.findings.summary import note_reading, note_search, why_none
+from rulesql.findings.summary import note_search, why_none
 from rulesql.findings.table import findings_table
 from rulesql.functions.connection import working_connection
 from rulesql.options.checks import Items, Names, as_list
@@ -107,7 +107,6 @@ def discover(
         if labels is not None:
             names = ItemNames.read(con, labels, f"{as_list(item)[0]}=" if as_list(hierarchy) else "")
         study = read_study(source, con, shape, question, controls, constraints, value)
-        note_reading(study)
         return findings_table(con, study, _search_segments(study, controls, listing, allowance(con)), names)
 
 
@@ -157,6 +156,7 @@ def _search(
         required=np.flatnonzero(is_required),
         max_len=levels.max_len,
         ranking=_RANKINGS[listing.order_by],
+        keeps_compounds=study.has_target or len(roles.required) > 0,
         ceiling=np.inf,
         reads_rows=not (study.is_apart or study.has_target),
         max_words=allowance.memory // (16 * allowance.threads),

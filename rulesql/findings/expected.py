@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.findings.bitsets import copy_bits, keep_holders
+from rulesql.findings.bitsets import copy_bits, invert_within, keep_holders
 from rulesql.findings.segment import Segment
 from rulesql.runtime.jit import lean_kernel, popcount, step
 
@@ -74,8 +74,7 @@ def find_hits(segment: Segment, consequent: int, known: np.ndarray, hits: np.nda
     copy_bits(known, hits)
     keep_holders(segment.columns, consequent, hits)
     if segment.is_apart:
-        for word in range(len(hits)):
-            hits[word] ^= known[word]
+        invert_within(known, hits)
 
 
 @step

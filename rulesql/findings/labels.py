@@ -8,8 +8,8 @@ import duckdb
 import pyarrow as pa
 from pyarrow import compute
 
-from rulesql.baskets.lookup import is_signed
 from rulesql.errors import counted, warn
+from rulesql.ruletable.items import Item, presence, unsigned
 from rulesql.runtime import arrow
 from rulesql.runtime.connections import plain_connection
 from rulesql.runtime.sqltext import identifier
@@ -39,10 +39,7 @@ class ItemNames:
 
     def of(self, vocabulary: Typed) -> list[str]:
         """The name of each item: its commonest if it has several, and its own text if it has none."""
-        items = vocabulary.values
-        is_present = [True] * len(items)
-        if is_signed(vocabulary):
-            items, is_present = items.field("item"), items.field("present").to_pylist()
+        items = unsigned(vocabulary).values
         texts = [text.removeprefix(self.prefix) for text in _as_text(items).to_pylist()]
         wanted = arrow.from_texts(texts).cast(pa.string())
         table = self.table.filter(compute.is_in(self.table["item"], wanted))
@@ -53,8 +50,8 @@ class ItemNames:
             names.setdefault(item, name)
         if texts and not names:
             warn(f"labels: found no name for {counted(len(set(texts)), 'item')}, such as {texts[0]!r}")
-        shown = [names.get(text, text) for text in texts]
-        return [name if present else f"no {name}" for name, present in zip(shown, is_present, strict=True)]
+        signs = presence(vocabulary)
+        return [str(Item(names.get(text, text), sign)) for text, sign in zip(texts, signs, strict=True)]
 
 
 def _as_text(items: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.findings.bitsets import copy_bits, keep_holders
+from rulesql.findings.bitsets import copy_bits, invert_within, keep_holders
 from rulesql.findings.evidence import evidence
 from rulesql.findings.expected import Scratch, count_in_scope, load_rule
 from rulesql.findings.levels import Levels
@@ -91,8 +91,7 @@ def is_explained(
             if not are_related(segment.items, item, consequent):
                 keep_holders(segment.columns, item, scope)
         inside = count_in_scope(segment, consequent, scratch)
-        for word in range(len(scope)):
-            scope[word] ^= scratch.known[word]
+        invert_within(scratch.known, scope)
         outside = count_in_scope(segment, consequent, scratch)
         examples = inside.examples + outside.examples
         expected = inside.expected + outside.expected

@@ -5,7 +5,7 @@ evidence if it has no counter-example, and even then no more than the weight of 
 Its excess is no more than that weight either. A longer antecedent only loses examples.
 """
 
-from math import log
+from math import exp, log
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from rulesql.findings.bitsets import ONE, copy_bits, count_bits, item_overlap, k
 from rulesql.findings.expected import Scratch, count_in_scope, load_rule, rates_in_cell
 from rulesql.findings.segment import Segment
 from rulesql.findings.worth import value_at
-from rulesql.runtime.jit import int64, subroutine
+from rulesql.runtime.jit import int64, step, subroutine
 from rulesql.runtime.jit.variants import lean_subroutine
 
 # Where the excess is below 1, the binomial tail can be lighter than the bound says, but never by this much.
@@ -44,6 +44,12 @@ class Projection(NamedTuple):
     values: np.ndarray
 
 
+@step
+def heaviest_weight(segment: Segment) -> float:
+    """No example weighs more, since it is a hit in its own group."""
+    return log(64 * segment.known.shape[1])
+
+
 @lean_subroutine
 def bound_rates(segment: Segment, root: np.ndarray, rates: Rates, scratch: Scratch) -> None:
     """Fill `rates` for the consequent `root[0]`, and leave `root` loaded.
@@ -57,7 +63,7 @@ def bound_rates(segment: Segment, root: np.ndarray, rates: Rates, scratch: Scrat
             scratch.scope[word] &= segment.known[row, word] | ~scratch.hits[word]
     count_in_scope(segment, root[0], scratch)
     starts = segment.cells.starts
-    lowest_rate = 1 / (64 * len(scratch.scope))  # a hit is in its own group
+    lowest_rate = exp(-heaviest_weight(segment))
     for cell in range(len(starts) - 1):
         hit_rate, miss_rate = rates_in_cell(segment, root[0], cell, scratch)
         hit_rate = max(hit_rate, lowest_rate)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulesql.findings.bitsets import copy_bits, count_bits, item_overlap, keep_holders, overlap
-from rulesql.findings.confirmation import is_confirmed
+from rulesql.findings.confirmation import is_compound, is_confirmed
 from rulesql.findings.evidence import evidence, evidence_ceiling
 from rulesql.findings.expected import Scratch, count_in_scope, load_rule
 from rulesql.findings.levels import Levels
@@ -20,6 +20,7 @@ from rulesql.findings.projection import (
     Projection,
     Rates,
     bound_rates,
+    heaviest_weight,
     project_columns,
     project_rows,
     weigh_by_columns,
@@ -41,6 +42,7 @@ class Goal(NamedTuple):
     Attributes:
         required: The items that every antecedent holds.
         ranking: What a rule's score is: `BY_EVIDENCE`, `BY_EXCESS` or `BY_VALUE`.
+        keeps_compounds: Whether a rule may be one that `is_compound`.
         ceiling: The rules that score this much are known already.
         reads_rows: Whether to project by rows, and not by columns.
         max_words: The largest projection that one thread may hold.
@@ -50,6 +52,7 @@ class Goal(NamedTuple):
     required: np.ndarray
     max_len: int
     ranking: int
+    keeps_compounds: bool
     ceiling: float
     reads_rows: bool
     max_words: int
@@ -195,6 +198,10 @@ def _start_path(
     for place in range(1, len(root)):
         if not may_join(segment, listed, root[:place], root[place]):
             return False
+    if not segment.is_apart:
+        most_examples = segment.items.counts[root[0]]
+        if most_examples < demand.examples or most_examples * heaviest_weight(segment) < demand.weight:
+            return False
     bound_rates(segment, root, path.rates, scratch)
     examples, counter_examples = path.examples[len(root)], path.counter_examples[len(root)]
     for word in range(len(examples)):
@@ -336,7 +343,9 @@ def _test(
         return
     if not is_confirmed(segment, rule, counts, goal.levels, scratch):
         return
-    if not is_explained(segment, listed, rule, excess, goal.levels, scratch):
+    if is_explained(segment, listed, rule, excess, goal.levels, scratch):
+        return
+    if goal.keeps_compounds or not is_compound(segment, rule, goal.levels, scratch):
         _keep(catch, rule, score)
 
 

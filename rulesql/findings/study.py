@@ -11,12 +11,13 @@ from rulesql.baskets.encoding import number_rows
 from rulesql.errors import InputError, counted, note
 from rulesql.findings.cuts import Ranges, with_ranges
 from rulesql.findings.levels import Choices
-from rulesql.findings.target import classes_of, with_target
+from rulesql.findings.target import classes_of, common_flags, with_target
 from rulesql.mining.plan import Roles, items_by_segment
 from rulesql.options.checks import as_list
 from rulesql.options.findings import Controls, Question
 from rulesql.options.mining import Constraints
-from rulesql.options.shape import Shape
+from rulesql.options.shape import EVERY_COLUMN, Shape
+from rulesql.ruletable.items import presence
 from rulesql.runtime import arrow
 from rulesql.runtime.limits import allowance
 from rulesql.sources import Source
@@ -85,8 +86,9 @@ def read_study(
     constraints: Constraints,
     value: str | None,
 ) -> Study:
+    """Read `source`, and settle what the options say of each item."""
     target = question.target
-    if target is not None and shape.columns is not None and as_list(shape.columns) != ["*"]:
+    if target is not None and shape.columns is not None and as_list(shape.columns) != [EVERY_COLUMN]:
         shape = replace(shape, columns=[*as_list(shape.columns), target])
     attributes = [*controls.columns, *as_list(controls.customer)]
     con, baskets = load_baskets(source, con, shape, attributes=attributes, value=value, unbinned=bool(target))
@@ -97,11 +99,12 @@ def read_study(
         roles = Roles.of(con, baskets, constraints)
     else:
         baskets, column = with_target(baskets, target, shape)
-        classes = classes_of(baskets, _of_column(baskets, column) & _is_present(baskets, shape), column)
-        baskets, ranges = with_ranges(baskets, members, classes, allowance(con))
+        classes = classes_of(baskets, _of_column(baskets, column) & presence(baskets.vocabulary), column)
+        flags = common_flags(baskets, column, shape, allowance(con))
+        baskets, ranges = with_ranges(baskets, flags, members, classes, allowance(con))
         roles = _about_target(Roles.of(con, baskets, constraints), _of_column(baskets, column))
 
-    is_present = _is_present(baskets, shape)
+    is_present = np.ones(baskets.n_items, bool) if shape.negate is False else presence(baskets.vocabulary)
     variable = _variables(baskets, is_present, ranges)
     has_size = np.zeros(baskets.n_items, bool)
     if controls.adjusts_size and target is None:
@@ -143,13 +146,6 @@ def _about_target(roles: Roles, is_target: np.ndarray) -> Roles:
     if is_target.any() and not (roles.concludes & is_target).any():
         raise InputError("consequent_in or exclude leaves out every value of the target")
     return replace(roles, antecedes=roles.antecedes & ~is_target, concludes=roles.concludes & is_target)
-
-
-def _is_present(baskets: Baskets, shape: Shape) -> np.ndarray:
-    """For each item, whether it is not the absence of another."""
-    if shape.negate is False or shape.negate is None:
-        return np.ones(baskets.n_items, bool)
-    return arrow.to_numpy(baskets.vocabulary.values.field("present"))
 
 
 def _variables(baskets: Baskets, is_present: np.ndarray, ranges: Ranges) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Tell the user what was read, searched and tested, and why nothing was found."""
+"""Tell the user what was searched and tested, and why nothing was found."""
 
 import math
 
@@ -10,19 +10,6 @@ from rulesql.findings.study import Study
 from rulesql.options.findings import Controls
 
 
-def note_reading(study: Study) -> None:
-    baskets = study.baskets
-    n_items = baskets.n_items - len(study.ranges.by_code)
-    read = f"Read {counted(len(baskets), 'basket')} of {counted(n_items, 'different item')}"
-    if baskets.numbers:
-        read += f" and {counted(len(baskets.numbers), 'numeric column')}"
-    if baskets.segments:
-        read += f" in {counted(len(study.members), 'segment')}"
-    note(f"{read}.")
-    for line in baskets.notes:
-        note(line)
-
-
 def note_search(n_rules: int, levels: Levels, controls: Controls, holds_size_fixed: bool) -> None:
     allowances = ["the search", *_held_fixed(controls, holds_size_fixed)]
     if levels.max_len > 2:
@@ -30,7 +17,7 @@ def note_search(n_rules: int, levels: Levels, controls: Controls, holds_size_fix
     if controls.customer is not None:
         allowances.append("regular customers")
     note(
-        f"Searched all {_how_many(n_rules)} rules of up to {levels.max_len} items, with no least count. "
+        f"Searched among {_how_many(n_rules)} possible rules of up to {levels.max_len} items, however rare. "
         f"Tested at {controls.alpha:g}, allowing for {_and(allowances)}."
     )
 
@@ -52,14 +39,16 @@ def why_none(study: Study, n_rules: int, levels: Levels, controls: Controls, hol
     if 2 * len(np.unique(study.strata)) > len(baskets) and controls.columns:
         return f"No findings: few baskets agree on {_and(controls.columns)}; adjust for something coarser."
 
-    way = "stay apart" if study.is_apart else "go together"
-    reason = f"No findings: in {counted(len(baskets), 'basket')}, no items {way} more than chance"
+    claim = "no items stay apart" if study.is_apart else "no items go together"
+    if study.has_target:
+        claim = "nothing changes the target"
+    reason = f"No findings: in {counted(len(baskets), 'basket')}, {claim} more than chance would have it"
     causes = _held_fixed(controls, holds_size_fixed)
     if controls.customer is not None:
-        causes.append("a few regular customers")
+        causes.append("regular customers")
     if causes:
-        reason += f", with {_and(causes)},"
-    return f"{reason} would explain. More baskets or coarser items may show some; mine lists rules untested."
+        reason += f", allowing for {_and(causes)}"
+    return f"{reason}. More data or coarser items may show some; mine lists rules without these tests."
 
 
 def _held_fixed(controls: Controls, holds_size_fixed: bool) -> list[str]:

@@ -107,7 +107,7 @@ def _with_intervals(study: Study, rows: list[Facts]) -> tuple[Study, list[Facts]
         ranges: dict[str, Range] = {}
         for each in (by_code[code] for code in row.antecedent if code in by_code):
             other = ranges.get(each.column, each)
-            ranges[each.column] = Range(each.column, max(each.low, other.low), min(each.high, other.high))
+            ranges[each.column] = each._replace(low=max(each.low, other.low), high=min(each.high, other.high))
         for each in ranges.values():
             if each not in code_of:
                 code_of[each] = study.baskets.n_items + len(intervals)

@@ -1,32 +1,37 @@
 """Findings as a person would say them."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rulesql.errors import counted
+from rulesql.ruletable.items import Item, as_item
 
 Row = Mapping[str, Any]
 
 _MOST_OF_FAMILY = 4
+_RANGE = re.compile(r"(.+)=\[([^ ,]+), (?:inf\]|([^ ,]+)\))")
 _LARGE_NUMBERS = {6: "million", 9: "billion", 12: "trillion"}
 
 
-def describe(rows: Sequence[Row]) -> list[str]:
+def describe(rows: Sequence[Row], noun: str = "basket") -> list[str]:
     """A paragraph for each row of the result of `discover`: the rule on one line, and plain sentences below.
+
+    For a wide table, a better `noun` is "row".
 
     >>> row = dict(antecedent=["gin"], consequent=["tonic"], n_a=120, n_ab=114, expected=7.5, log10_p=-130.2)
     >>> print(describe([row])[0])
     gin -> tonic
-    114 of the 120 baskets with gin also hold tonic (95%); 7.5 would be expected.
+    114 of the 120 baskets with gin also have tonic (95%); 7.5 would be expected.
     Chance would give this less than once in 10^130 times.
     """
     shared = _shared_labels(rows)
-    return [_paragraph(row, shared) for row in rows]
+    return [_paragraph(row, shared, noun) for row in rows]
 
 
-def _paragraph(row: Row, shared: set[str]) -> str:
+def _paragraph(row: Row, shared: set[str], noun: str) -> str:
     antecedent, consequent, family = (
         _names(row, side, shared) for side in ("antecedent", "consequent", "family")
     )
@@ -41,8 +46,8 @@ def _paragraph(row: Row, shared: set[str]) -> str:
         count = f"Only {count}" if row["n_ab"] else "None"
     lines = [
         title,
-        f"{count} of the {counted(row['n_a'], 'basket')} with {' and '.join(antecedent)} also "
-        f"{'holds' if row['n_ab'] == 1 else 'hold'} {consequent[0]} ({_percent(row['n_ab'], row['n_a'])}); "
+        f"{count} of the {counted(row['n_a'], noun)} with {' and '.join(antecedent)} also "
+        f"{'has' if row['n_ab'] == 1 else 'have'} {consequent[0]} ({_percent(row['n_ab'], row['n_a'])}); "
         f"{_amount(row['expected'])} would be expected.",
     ]
     sentences = [f"Chance would give this less than once in {_times(row['log10_p'])} times."]
@@ -80,9 +85,21 @@ def _shared_labels(rows: Sequence[Row]) -> set[str]:
 
 
 def _text(item: object) -> str:
-    if isinstance(item, dict) and set(item) == {"item", "present"}:
-        return str(item["item"]) if item["present"] else f"no {item['item']}"
-    return str(item)
+    """An item, with a range as a comparison.
+
+    >>> _text("age=[-inf, 28)"), _text("age=[28, 40)"), _text("age=[40, inf]")
+    ('age < 28', '28 <= age < 40', 'age >= 40')
+    """
+    value, is_present = as_item(item)
+    if found := _RANGE.fullmatch(str(value)):
+        column, low, high = found.groups()
+        if high is None:
+            value = f"{column} >= {low}"
+        elif low == "-inf":
+            value = f"{column} < {high}"
+        else:
+            value = f"{low} <= {column} < {high}"
+    return str(Item(value, is_present))
 
 
 def _percent(part: int, whole: int) -> str:

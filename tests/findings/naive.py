@@ -79,10 +79,10 @@ class Tester:
     def holding(self, items):
         return np.logical_and.reduce([np.ones(self.n, bool), *(item.holds for item in items)])
 
-    def test(self, antecedent, b, within=(), split=()):
+    def test(self, antecedent, b, within=(), split=(), without=None):
         known = np.logical_and.reduce([item.known for item in (*antecedent, b)])
-        scope = known & self.holding(within)
-        holders = scope & self.holding(antecedent)
+        scope = known & self.holding(within) & (without is None or ~without.holds)
+        holders = scope & self.holding(item for item in antecedent if item is not without)
         hits = b.holds != self.is_apart
         groups = 2 * (100 * self.segment.strata + self.classes[b.name]) + self.holding(split)
         rates = np.bincount(groups, scope & hits) / np.maximum(np.bincount(groups, scope), 1)
@@ -141,7 +141,7 @@ def beyond_chance(baskets, observed, expected):
     return 1.0 if observed == baskets else (observed - expected) / max(baskets - expected, 1e-12)
 
 
-def discover(segments, *, max_len=3, alpha=0.05, top=50, order_by="log10_p", is_apart=False, families=True):
+def discover(segments, *, max_len=3, alpha=0.05, top=50, order_by="log10_p", is_apart=False, has_target=False):
     """For each segment, its findings as dicts."""
     lengths = [len(antecedent) + 1 for segment in segments for antecedent, _ in all_rules(segment, max_len)]
     critical = {
@@ -153,13 +153,14 @@ def discover(segments, *, max_len=3, alpha=0.05, top=50, order_by="log10_p", is_
     results = []
     for segment in segments:
         tester = Tester(segment, is_apart)
-        standing = list(standing_rules(tester, max_len, critical, level, order_by))
+        keeps_compounds = has_target or any(item.is_required for item in segment.items)
+        standing = list(standing_rules(tester, max_len, critical, level, order_by, keeps_compounds))
         standing.sort(key=lambda rule: (-round(rule["score"], 9), len(rule["a"]), rule["a"], rule["b"]))
-        results.append(walk(tester, standing, level, critical[2] if families else None, top))
+        results.append(walk(tester, standing, level, None if is_apart or has_target else critical[2], top))
     return results
 
 
-def standing_rules(tester, max_len, critical, level, order_by):
+def standing_rules(tester, max_len, critical, level, order_by, keeps_compounds):
     for antecedent, b in all_rules(tester.segment, max_len):
         if any(one.is_related(other) for one, other in combinations([*antecedent, b], 2)):
             continue
@@ -175,6 +176,10 @@ def standing_rules(tester, max_len, critical, level, order_by):
             for part in parts
         ):
             continue
+        if len(antecedent) > 1 and not keeps_compounds:
+            rests = [tester.test(antecedent, b, without=item) for item in antecedent]
+            if min(rest["evidence"] for rest in rests) >= critical[len(antecedent)]:
+                continue
         if b.values is not None:
             rule["excess_value"] = (
                 rule["excess"] * b.values[b.holds if tester.is_apart else rule["examples"]].mean()

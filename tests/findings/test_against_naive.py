@@ -92,8 +92,7 @@ def name_of(item):
 def assert_same(rows, segments, options, relabel=sorted):
     is_apart = options["direction"] == "apart"
     settings = {name: options[name] for name in ("max_len", "top", "alpha", "order_by")}
-    families = not is_apart and "target" not in options
-    found = naive.discover(segments, is_apart=is_apart, families=families, **settings)
+    found = naive.discover(segments, is_apart=is_apart, has_target="target" in options, **settings)
     wanted = [rule for rules in found for rule in rules]
     assert [([name_of(a) for a in row["antecedent"]], name_of(row["consequent"][0])) for row in rows] == [
         (relabel(rule["a"]), rule["b"]) for rule in wanted
