@@ -30,7 +30,7 @@ from harness import (
     verdict,
 )
 
-from rulesql.findings.discover import discover
+from rulesql import discover
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.findings.tills import tills

@@ -3,8 +3,8 @@ import warnings
 import duckdb
 import pytest
 
+from rulesql import discover
 from rulesql.errors import DataWarning
-from rulesql.findings.discover import discover
 
 
 @pytest.fixture(scope="module")

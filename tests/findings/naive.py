@@ -141,7 +141,9 @@ def beyond_chance(baskets, observed, expected):
     return 1.0 if observed == baskets else (observed - expected) / max(baskets - expected, 1e-12)
 
 
-def discover(segments, *, max_len=3, alpha=0.05, top=50, order_by="log10_p", is_apart=False, has_target=False):
+def discover(
+    segments, *, max_len=3, alpha=0.05, top=50, order_by="log10_p", is_apart=False, has_target=False
+):
     """For each segment, its findings as dicts."""
     lengths = [len(antecedent) + 1 for segment in segments for antecedent, _ in all_rules(segment, max_len)]
     critical = {

@@ -14,7 +14,6 @@ import pytest
 
 import rulesql
 from rulesql.errors import DataWarning, InputError, LimitError
-from rulesql.findings.discover import discover
 from rulesql.findings.wording import describe
 from rulesql.options.findings import DISCOVER
 
@@ -31,9 +30,9 @@ def shop():
 
 def test_the_columns_are_the_same_with_findings_and_without(con, shop):
     options = {"by": "region", "customer": "who", "value": "paid", "labels": (shop, "item", "name")}
-    found = discover(shop, con=con, **LONG, **options)
+    found = rulesql.discover(shop, con=con, **LONG, **options)
     with pytest.warns(DataWarning, match="No findings"):
-        empty = discover(shop.head(9), con=con, **LONG, **options)
+        empty = rulesql.discover(shop.head(9), con=con, **LONG, **options)
     assert (found.columns, found.types) == (empty.columns, empty.types)
     assert " ".join(found.columns) == (
         "region antecedent consequent n n_a n_b n_ab expected adjusted_lift excess log10_p confidence lift "
@@ -42,7 +41,7 @@ def test_the_columns_are_the_same_with_findings_and_without(con, shop):
 
 
 def test_the_counts_and_measures_are_those_of_rescore(con, shop):
-    found = discover(shop, con=con, **LONG)
+    found = rulesql.discover(shop, con=con, **LONG)
     again = rulesql.rescore(found.select("antecedent, consequent"), shop, con=con, **LONG)
     shared = "antecedent, consequent, n, n_a, n_b, n_ab, round(lift, 9), round(ip3e, 9)"
     assert sorted(found.select(shared).fetchall()) == sorted(again.select(shared).fetchall())
@@ -54,7 +53,7 @@ def test_ranges_are_items_that_rescore_counts_alike(con):
         {"x": rng.random(4000) / 1000, "z": rng.normal(size=4000), "f": rng.random(4000) < 0.7}
     )
     table["y"] = np.where(table["x"].between(2e-4, 3e-4) | (~table["f"] & (table["z"] > 0.3)), "yes", "no")
-    found = discover(table, con=con, columns="*", target="y")
+    found = rulesql.discover(table, con=con, columns="*", target="y")
     again = rulesql.rescore(found.select("antecedent, consequent"), table, con=con, columns="*")
     shared = "antecedent, n, n_a, n_b, n_ab"
     assert len(found) > 1
@@ -128,9 +127,10 @@ def test_a_run_says_what_it_searched_and_allowed_for(rows_of, shop, caplog):
         ({"direction": "apart"}, "no items stay apart more than chance .* allowing for basket size"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:filter")
 def test_an_empty_result_says_why(con, shop, options, reason):
     with pytest.warns(DataWarning, match=f"No findings: .*{reason}"):
-        assert len(discover(shop, con=con, **LONG, **options)) == 0
+        assert len(rulesql.discover(shop, con=con, **LONG, **options)) == 0
 
 
 @pytest.mark.parametrize(
