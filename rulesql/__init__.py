@@ -10,12 +10,14 @@ from rulesql.errors import DataWarning, Error, InputError, LimitError, StorageEr
 
 if TYPE_CHECKING:
     from rulesql.baskets.shape_error import ShapeError
+    from rulesql.findings.compare import compare
     from rulesql.findings.discover import discover
     from rulesql.functions.connection import connect, register
     from rulesql.measures import inclusion, ip3e, ipee
     from rulesql.mining.itemsets import itemsets
     from rulesql.mining.mine import mine
     from rulesql.operations.counter_examples import counter_examples
+    from rulesql.operations.hit_rate import hit_rate
     from rulesql.operations.prune import prune
     from rulesql.operations.recommend import recommend
     from rulesql.operations.rescore import rescore
@@ -34,10 +36,12 @@ __version__ = "0.1.0"
 _HOMES = {
     "ShapeError": "baskets.shape_error",
     "best_first": "ruletable.best_first",
+    "compare": "findings.compare",
     "connect": "functions.connection",
     "counter_examples": "operations.counter_examples",
     "discover": "findings.discover",
     "function_ddl": "warehouse.functions",
+    "hit_rate": "operations.hit_rate",
     "inclusion": "measures",
     "install": "warehouse.installation",
     "ip3e": "measures",
@@ -67,10 +71,12 @@ __all__ = [
     "ShapeError",
     "StorageError",
     "best_first",
+    "compare",
     "connect",
     "counter_examples",
     "discover",
     "function_ddl",
+    "hit_rate",
     "inclusion",
     "install",
     "ip3e",

@@ -28,7 +28,7 @@ class DataWarning(UserWarning):
 def warn(message: str) -> None:
     """Give a `DataWarning` that points at the user's own line."""
     frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("rulesql."):
+    while frame and frame.f_globals.get("__name__", "").startswith(("rulesql.", "contextlib")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, DataWarning, stacklevel=level)
 

@@ -60,6 +60,8 @@ GOOD = {
     "measure": ["lift", "ipee"],
     "negate": [True],
     "direction": ["apart"],
+    "fill": [True],
+    "on": ["confidence"],
 }
 BAD = {
     "min_count": [0.05, -1],
@@ -109,8 +111,12 @@ class Case:
             options |= {"basket": rng.choice([["receipt"], ["till", "receipt"]]), "item": "thing"}
             if operation in ("recommend", "counter_examples"):  # SQL gives a key of several columns no names
                 options["basket"] = ["receipt"]
-            if rng.random() < 0.4:
+            if operation == "compare":
+                options |= {"between": segment, "alpha": 0.99}
+            elif rng.random() < 0.4:
                 options["by"] = [segment]
+            if operation in ("mine", "rescore") and not allowed and rng.random() < 0.3:
+                options |= {"customer": "till", "time": "receipt", "within": 3}
         return cls(operation, item_type, segment, rows, options, rng.sample(SETTINGS, rng.choice([1, 3, 6])))
 
     def connect(self, database=":memory:", settings=()):

@@ -85,18 +85,21 @@ def _python_options(operation: Operation, given: Mapping[str, object]) -> dict[s
     for option in operation.options:
         value = given.get(option.name)
         if option.name in given and (value is not None or option.kind is Kind.NAMES):
-            options[option.name] = value if option.kind is Kind.ITEMS else _without_decimals(value)
+            options[option.name] = value if option.kind is Kind.ITEMS else _as_python(value)
     return options
 
 
-def _without_decimals(value: object) -> object:
-    """A number written 0.05 is a DECIMAL in SQL."""
+def _as_python(value: object) -> object:
+    """In SQL, a number written 0.05 is a DECIMAL, and a span may be an INTERVAL."""
+    if isinstance(value, pa.MonthDayNano):
+        parts = {"months": value.months, "days": value.days, "microseconds": value.nanoseconds // 1000}
+        return " ".join(f"{count} {unit}" for unit, count in parts.items() if count)
     if isinstance(value, Decimal):
         return float(value)
     if isinstance(value, list):
-        return [_without_decimals(each) for each in value]
+        return [_as_python(each) for each in value]
     if isinstance(value, dict):
-        return {key: _without_decimals(each) for key, each in value.items()}
+        return {key: _as_python(each) for key, each in value.items()}
     return value
 
 

@@ -14,7 +14,6 @@ from rulesql.mining.coded_rules import NO_RULES, SEGMENT, CodedRules, concatenat
 from rulesql.options.checks import as_list
 from rulesql.options.mining import Selection
 from rulesql.ruletable.columns import SIDES, check_segment_names
-from rulesql.ruletable.display import displayable
 from rulesql.ruletable.ranking import MERIT, ascending, merits, ranking
 from rulesql.runtime import arrow
 from rulesql.runtime.connections import plain_connection
@@ -98,7 +97,8 @@ class Collector:
         if not (top and self.n_rules):
             return
         rules = concatenate(self._candidates)
-        best = rules.take(_best_rows(rules, self._merits(rules), top))
+        order = ranked_rows(rules, self._merits(rules), rules.counts())
+        best = rules.take(top_of_each(order, rules.facts[SEGMENT], top))
         self._candidates = [best]
         self.n_rules = best.size
         self.n_bytes = sum(array.nbytes for array in best)
@@ -120,14 +120,14 @@ class Collector:
         batches = [batch for _, batch in self._decoded] or [self._decode(concatenate(self._candidates))]
         decoded = pa.Table.from_batches(batches)
         if self._order is None:
-            return displayable(rule_relation(self._con, self._baskets, decoded, self._shown))
+            return rule_relation(self._con, self._baskets, decoded, self._shown)
 
         rules = rule_relation(self._con, self._baskets, decoded, self._shown, [MERIT])
         keys = [ranking()]
         if self._baskets.segments:
             keys.insert(0 if self._selection.top else 1, ascending(list(self._baskets.segments)))
         shown = ", ".join(map(identifier, rules.columns[:-1]))
-        return displayable(rules.order(", ".join(keys)).select(shown))
+        return rules.order(", ".join(keys)).select(shown)
 
     def _add_candidates(self, rules: CodedRules) -> None:
         self._candidates.append(rules)
@@ -183,12 +183,10 @@ class Collector:
         return rules.take(np.sort(arrow.to_numpy(passing[_ROW])))
 
 
-def _best_rows(rules: CodedRules, rule_merits: np.ndarray, top: int) -> np.ndarray:
-    """The rows of the `top` best rules in each segment, by segment and best first."""
-    order = ranked_rows(rules, rule_merits, rules.counts())
-    order = order[np.argsort(rules.facts[SEGMENT][order], kind="stable")]
-    segment = rules.facts[SEGMENT][order]
-    place = np.arange(rules.size) - np.searchsorted(segment, segment)
+def top_of_each(order: np.ndarray, segments: np.ndarray, top: int) -> np.ndarray:
+    """Of some rows in order, the first `top` of each segment, one segment after another."""
+    order = order[np.argsort(segments[order], kind="stable")]
+    place = np.arange(len(order)) - np.searchsorted(segments[order], segments[order])
     return order[place < top]
 
 

@@ -5,7 +5,9 @@ from typing import Literal
 import duckdb
 
 from rulesql.baskets import load_baskets
+from rulesql.baskets.trips import trip_columns, trip_shape, with_windows
 from rulesql.functions.connection import working_connection
+from rulesql.mining.bought_next import over_windows, refuse_alpha
 from rulesql.mining.budget import FEWER_RULES, Budget
 from rulesql.mining.collector import shown_measures
 from rulesql.mining.miner import Miner
@@ -22,6 +24,9 @@ from rulesql.options.mining import (
     Thresholds,
 )
 from rulesql.options.shape import Bins, Missing, Shape
+from rulesql.options.window import BoughtNext, Within
+from rulesql.ruletable.columns import with_span
+from rulesql.ruletable.display import displayable
 from rulesql.runtime.limits import within_memory
 from rulesql.sources import Source
 
@@ -44,6 +49,11 @@ def mine(
     by: Names = None,
     hierarchy: Names = None,
     negate: Items = False,
+    customer: str | None = None,
+    time: str | None = None,
+    within: Within = None,
+    repeats: bool = False,
+    time_format: str | None = None,
     min_count: int | None = None,
     min_support: float | None = None,
     min_confidence: float = 0.0,
@@ -68,7 +78,7 @@ def mine(
 
     >>> rules = mine("examples/shop.csv", basket="order_id", item="product", order_by="ip3e", top=1)
     >>> rules.select("antecedent, consequent, n_a, n_ab").fetchall()
-    [(['gin'], ['tonic'], 124, 119)]
+    [(['gin', 'sugar'], ['tonic'], 20, 20)]
 
     Args:
         source: A table or view name, a relation, a pandas, Polars or Arrow table, or a file path or glob.
@@ -97,6 +107,9 @@ def mine(
         hierarchy=hierarchy,
         negate=negate,
     )
+    bought_next = BoughtNext(
+        customer=customer, time=time, within=within, repeats=repeats, time_format=time_format
+    )
     thresholds = Thresholds(min_count=min_count, min_support=min_support, min_confidence=min_confidence)
     constraints = Constraints(
         max_len=max_len,
@@ -110,8 +123,16 @@ def mine(
     significance = Significance(alpha=alpha, correction=correction, test=test)
     limit = Limit(max_rules=max_rules)
     shown_measures(selection)  # a misspelt measure is refused before any work
+    if bought_next.is_asked:
+        bought_next.check_complete()
+        refuse_alpha(significance)
+        shape = trip_shape(shape, bought_next)
 
     with within_memory(FEWER_RULES):
-        con, baskets = load_baskets(source, working_connection(con, source), shape)
+        con = working_connection(con, source)
+        _, baskets = load_baskets(source, con, shape, attributes=trip_columns(bought_next))
         roles = Roles.of(con, baskets, constraints, consequents.max_consequent)
-        return Miner(con, baskets, roles, thresholds, selection, significance, Budget.of(con, limit)).rules()
+        if bought_next.is_asked:
+            baskets, roles = with_windows(con, baskets, bought_next), over_windows(roles)
+        miner = Miner(con, baskets, roles, thresholds, selection, significance, Budget.of(con, limit))
+        return displayable(with_span(miner.rules(), bought_next.span))

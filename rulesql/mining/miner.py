@@ -77,7 +77,14 @@ class Miner:
         """Gather the rules that reach the floors. Also say whether any two items are frequent together."""
         collector = Collector(self.con, self.baskets, self.selection)
         keeps_all = self.selection.where is None and self.selection.top is None
-        search, sieve = self._search(floors, keeps_all)
+        search, sieve = start_search(
+            self.baskets,
+            self.roles,
+            floors,
+            self.thresholds.min_confidence,
+            self.budget,
+            keeps_all and self.significance.alpha is None,
+        )
         if self.significance.alpha is not None:
             sieve = self._with_significance(search, sieve)
 
@@ -93,24 +100,6 @@ class Miner:
                     census_from = None
         collector.trim()
         return collector, search.found_any
-
-    def _search(self, floors: np.ndarray, keeps_all: bool) -> tuple[Search, Sieve]:
-        """Count the frequent itemsets, and return the sieve that allows for unknown cells."""
-        min_confidence = self.thresholds.min_confidence
-        # Leaving out unknown rows raises a confidence, so that threshold has to wait for it.
-        plan = make_plan(self.baskets, self.roles, floors, 0 if self.baskets.has_unknowns else min_confidence)
-        required = self.roles.required[self.roles.required >= 0]
-        codes = np.append(plan.ranks.table[:, CODE], required)
-        incomplete = incomplete_rows(self.baskets, codes, self.budget.allowance)
-
-        def sieve(rules: CodedRules) -> CodedRules:
-            if incomplete is None:
-                return rules
-            incomplete.discount(rules)
-            return rules.take(np.flatnonzero(rules.facts[N_AB] / rules.facts[N_A] >= min_confidence))
-
-        every_rule_kept = keeps_all and min_confidence == 0 and self.significance.alpha is None
-        return Search(plan, self.budget, every_rule_kept=every_rule_kept), sieve
 
     def _with_significance(self, search: Search, sieve: Sieve) -> Sieve:
         """Extend `sieve` to drop the rules that chance could explain. Stepwise, that takes a first pass."""
@@ -158,6 +147,8 @@ class Miner:
         return scope + "."
 
     def _advice(self, floors: np.ndarray, found_any: bool) -> str:
+        if len(self.baskets) == 0:
+            return "there is no basket to count"
         if np.diff(self.baskets.starts).max(initial=0) < 2:
             return "no basket holds two items, so no min_count is low enough; check the source"
         changes = []
@@ -170,6 +161,27 @@ class Miner:
         if (floor := int(floors.max())) > 1:
             changes.append(f"lower min_count or min_support (a rule now needs {counted(floor, 'basket')})")
         return ", or ".join(changes) or "allow more items on the sides of a rule"
+
+
+def start_search(
+    baskets: Baskets, roles: Roles, floors: np.ndarray, min_confidence: float, budget: Budget, keeps_all: bool
+) -> tuple[Search, Sieve]:
+    """Count the frequent itemsets, and return the sieve that allows for unknown cells.
+
+    If the caller `keeps_all` that pass the thresholds, too many are refused before any is made.
+    """
+    # Leaving out unknown rows raises a confidence, so that threshold has to wait for it.
+    plan = make_plan(baskets, roles, floors, 0 if baskets.has_unknowns else min_confidence)
+    required = roles.required[roles.required >= 0]
+    incomplete = incomplete_rows(baskets, np.append(plan.ranks.table[:, CODE], required), budget.allowance)
+
+    def sieve(rules: CodedRules) -> CodedRules:
+        if incomplete is None:
+            return rules
+        incomplete.discount(rules)
+        return rules.take(np.flatnonzero(rules.facts[N_AB] / rules.facts[N_A] >= min_confidence))
+
+    return Search(plan, budget, every_rule_kept=keeps_all and min_confidence == 0), sieve
 
 
 def _span(floors: np.ndarray) -> str:

@@ -74,6 +74,7 @@ def counter_examples(
             raise InputError(
                 f"counter_examples takes one rule, not {len(table):,}; pass a tuple, or a table with one row"
             )
+        table.require_unordered("counter_examples")
         vocabulary, coded = encode(table)
         source, shape, segment_columns = split_like(table, source, shape)
         matched = match(table.con, vocabulary, source, shape)

@@ -1,6 +1,7 @@
 """Read a source in the terms of given rules: their items, their absences and their segments."""
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -37,17 +38,39 @@ class Matched(NamedTuple):
     lacking: list[object]
 
 
-def match(con: duckdb.DuckDBPyConnection, vocabulary: Typed, source: Source, shape: Shape) -> Matched:
-    """Read `source`. The rules' vocabulary, and not `shape.negate`, says which absences matter."""
+def match(
+    con: duckdb.DuckDBPyConnection,
+    vocabulary: Typed,
+    source: Source,
+    shape: Shape,
+    attributes: Sequence[str] = (),
+) -> Matched:
+    """Read `source` in the terms of a vocabulary."""
+    return in_terms_of(con, vocabulary, load_for(con, vocabulary, source, shape, attributes))
+
+
+def load_for(
+    con: duckdb.DuckDBPyConnection,
+    vocabulary: Typed,
+    source: Source,
+    shape: Shape,
+    attributes: Sequence[str] = (),
+) -> Baskets:
+    """Read `source` with its own items. The rules, and not the shape, supply ranges and negations."""
+    items = unsigned(vocabulary)
+    are_labels = shape.columns is not None or items.sql_type == "VARCHAR"
+    labels = list(dict.fromkeys(map(str, items.values.to_pylist()))) if are_labels else None
+    _, whole = load_baskets(source, con, replace(shape, negate=False), labels, attributes=attributes)
+    return whole
+
+
+def in_terms_of(con: duckdb.DuckDBPyConnection, vocabulary: Typed, whole: Baskets) -> Matched:
+    """Recode baskets over a vocabulary, whose absences they then hold as items."""
     items = unsigned(vocabulary)
     item_of_code = np.arange(len(items.values))
     if is_signed(vocabulary):
         item_of_code, first_rows = number_rows(con, [items.values])
         items = items.take(first_rows)
-    are_labels = shape.columns is not None or items.sql_type == "VARCHAR"
-    labels = [str(item) for item in items.values.to_pylist()] if are_labels else None
-    _, whole = load_baskets(source, con, replace(shape, negate=False), labels)
-
     coded = _recoded(whole, items)
     held = np.zeros(len(items.values), bool)
     held[coded.items] = True
@@ -121,7 +144,13 @@ def _recoded(baskets: Baskets, items: Typed) -> Baskets:
     unknowns = None if baskets.unknowns is None else _unknowns(baskets.unknowns, codes, items)
     starts = np.append(0, spans[:, 1]).astype(np.int32)
     return Baskets(
-        starts, entries.view(np.int32), items, baskets.segment, baskets.segments, unknowns=unknowns
+        starts=starts,
+        items=entries.view(np.int32),
+        vocabulary=items,
+        segment=baskets.segment,
+        segments=baskets.segments,
+        unknowns=unknowns,
+        attributes=baskets.attributes,
     )
 
 

@@ -65,7 +65,7 @@ def prune(
         segments = np.zeros(len(table), np.int32)
         if table.segments:
             segments = number_rows(table.con, [table.table[name] for name in table.segments]).codes
-        rivals = _rivals(coded, segments, merits, allowance(table.con).threads)
+        rivals = general_rivals(coded, segments, merits, allowance(table.con).threads)
         stays = ~_is_beaten(score, merits, rivals)
         note(f"Kept {stays.sum():,} of {counted(len(table), 'rule')}.")
         kept = table.table.filter(arrow.from_numpy(stays.view(np.int8)).cast("bool"))
@@ -79,7 +79,7 @@ class _Best(NamedTuple):
     merits: np.ndarray
 
 
-def _rivals(rules: CodedRules, segments: np.ndarray, merits: np.ndarray, threads: int) -> np.ndarray:
+def general_rivals(rules: CodedRules, segments: np.ndarray, merits: np.ndarray, threads: int) -> np.ndarray:
     """For each rule, the best of the more general ones, or -1."""
     # The antecedents of each consequent of each segment make a tree of their own.
     consequents = Trie.of(rules.offsets[CONSEQUENT], rules.consequents, segments, segments.max(initial=0) + 1)

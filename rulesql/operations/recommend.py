@@ -3,26 +3,25 @@
 import duckdb
 import numpy as np
 
-from rulesql.errors import warn
-from rulesql.measures import COUNTS
+from rulesql.baskets.trips import trip_shape
+from rulesql.errors import InputError, warn
 from rulesql.mining.coded_rules import ANTECEDENT
-from rulesql.mining.collector import ranked_rows
 from rulesql.operations.basket_rows import basket_relation, item_lists
-from rulesql.operations.encoded import encode
 from rulesql.operations.matching import match, misspelt, warn_of_lacking
-from rulesql.operations.segments import shared_segments, split_like, warn_of_unmatched
-from rulesql.operations.suggestions import FEWER_SUGGESTIONS, suggest
-from rulesql.options.checks import Items, Names, as_list
+from rulesql.operations.recommender import Recommender
+from rulesql.operations.segments import split_like
+from rulesql.operations.suggestions import FEWER_SUGGESTIONS
+from rulesql.options.checks import Items, Names
 from rulesql.options.operations import RECOMMEND, Recommending
 from rulesql.options.shape import Bins, Missing, Shape
-from rulesql.ruletable.items import presence, unsigned
+from rulesql.options.window import BoughtNext, Within
+from rulesql.ruletable.items import unsigned
 from rulesql.ruletable.table import Rules, RuleTable
 from rulesql.runtime import arrow
 from rulesql.runtime.connections import connection_for
-from rulesql.runtime.limits import allowance, within_memory
+from rulesql.runtime.limits import within_memory
 from rulesql.runtime.typed import Typed, nullable
 from rulesql.sources import Source
-from rulesql.sources.columns import matching_names
 
 
 @RECOMMEND.document
@@ -44,8 +43,14 @@ def recommend(
     by: Names = None,
     hierarchy: Names = None,
     negate: Items = False,
+    customer: str | None = None,
+    time: str | None = None,
+    within: Within = None,
+    repeats: bool = False,
+    time_format: str | None = None,
     top: int = 5,
     order_by: str = "confidence",
+    fill: bool = False,
 ) -> duckdb.DuckDBPyRelation:
     """Suggest for each basket the items that it lacks and that the best rules about it lead to.
 
@@ -58,6 +63,7 @@ def recommend(
     Returns:
         A relation with the `by` columns, `basket`, `item`, `rank` (from 1), and the `score` and the
         `antecedent` of the best rule for that item. A basket to which no rule applies has no rows.
+        With `fill`, the column `popular` marks the items that no rule suggested.
     """
     shape = Shape(
         basket=basket,
@@ -74,27 +80,20 @@ def recommend(
         hierarchy=hierarchy,
         negate=negate,
     )
-    wanted = Recommending(top=top, order_by=order_by)
+    bought_next = BoughtNext(
+        customer=customer, time=time, within=within, repeats=repeats, time_format=time_format
+    )
+    wanted = Recommending(top=top, order_by=order_by, fill=fill)
 
     with within_memory(FEWER_SUGGESTIONS):
-        table = RuleTable(rules, connection_for(con, source, rules))
-        table = table.only([*COUNTS, *table.further, wanted.order_by])
-        score = table.score(wanted.order_by)
-        vocabulary, coded = encode(table)
+        recommender = Recommender(RuleTable(rules, connection_for(con, source, rules)), wanted)
+        table, vocabulary = recommender.table, recommender.vocabulary
+        if bought_next.is_asked:
+            _check_span(table, bought_next)
+            shape = trip_shape(shape, bought_next)
         source, shape, segment_columns = split_like(table, source, shape)
         matched = match(table.con, vocabulary, source, shape)
-        shared = shared_segments(table, segment_columns, matched.coded)
-        warn_of_unmatched(table, segment_columns, matched.coded, shared)
-
-        order = ranked_rows(coded, score.merits(), table.counts)
-        suggestions = suggest(
-            coded.take(order),
-            shared._replace(of_rules=shared.of_rules[order]),
-            matched.coded,
-            _can_be_suggested(vocabulary, shape),
-            wanted.top,
-            allowance(table.con),
-        )
+        suggestions = recommender.suggest(matched.coded, segment_columns, shape, again=bought_next.repeats)
         # A few carts lack most items, which is no cause for a warning while some rule applies.
         if len(suggestions.baskets):
             warn_of_lacking(matched, misspelt(matched))
@@ -102,21 +101,20 @@ def recommend(
             warn_of_lacking(matched)
             warn("no suggestions: no basket holds the antecedent of a rule and lacks its consequent")
 
-        best_rules = order[suggestions.rules]
+        best, coded = suggestions.rules, recommender.rules
         facts = {
             "item": unsigned(vocabulary).take(suggestions.items),
             "rank": Typed(arrow.from_numpy(suggestions.ranks), "BIGINT"),
-            "score": Typed(nullable(score.values[best_rules]), "DOUBLE"),
-            "antecedent": item_lists(coded.offsets[ANTECEDENT], coded.antecedents, vocabulary, best_rules),
+            "score": Typed(nullable(recommender.scores[best]), "DOUBLE"),
+            "antecedent": item_lists(coded.offsets[ANTECEDENT], coded.antecedents, vocabulary, best),
         }
+        if wanted.fill:
+            facts["popular"] = Typed(arrow.from_numpy((best >= len(table)).view(np.int8)), "BOOLEAN")
         return basket_relation(table.con, matched.whole, suggestions.baskets, facts)
 
 
-def _can_be_suggested(vocabulary: Typed, shape: Shape) -> np.ndarray:
-    """An absence, or a category above the items, can be a condition, but is nothing to offer."""
-    offered = presence(vocabulary)
-    if levels := as_list(shape.hierarchy):
-        columns = [str(label).partition("=")[0] for label in unsigned(vocabulary).values.to_pylist()]
-        categories = {match for level in levels for match in matching_names(list(set(columns)), level)}
-        offered &= np.array([column not in categories for column in columns], bool)
-    return offered
+def _check_span(table: RuleTable, bought_next: BoughtNext) -> None:
+    """The scores hold for the span that the rules were counted with, and for no other."""
+    if len(table) and (table.span is None or bought_next.span not in (None, table.span)):
+        counted_for = "within one basket" if table.span is None else f"within {table.span}"
+        raise InputError(f"these rules were counted {counted_for}; rescore them with this within first")

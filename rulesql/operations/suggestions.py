@@ -51,6 +51,7 @@ class _Carts(NamedTuple):
     items: np.ndarray
     roots: np.ndarray
     n_items: int
+    again: bool
 
 
 def suggest(
@@ -60,8 +61,10 @@ def suggest(
     can_be_suggested: np.ndarray,
     top: int,
     allowance: Allowance,
+    *,
+    again: bool = False,
 ) -> Suggestions:
-    """The `top` items for each basket, from rules that come best first."""
+    """The `top` items for each basket, from rules that come best first. `again` allows its own."""
     n_roots = np.append(segments.of_rules, segments.of_baskets).max(initial=0) + 1
     trie = Trie.of(rules.offsets[ANTECEDENT], rules.antecedents, segments.of_rules, n_roots)
     is_offer = can_be_suggested[rules.consequents]
@@ -71,7 +74,7 @@ def suggest(
     offsets, numbers = bucket(trie.nodes[rule_of_offer], trie.size)
     offers = _Offers(offsets, numbers, rules.consequents[is_offer][numbers])
     sort_baskets_in_place(baskets)
-    carts = _Carts(baskets.starts, baskets.items, segments.of_baskets, baskets.n_items)
+    carts = _Carts(baskets.starts, baskets.items, segments.of_baskets, baskets.n_items, again)
 
     top = max(1, min(int(top), baskets.n_items))
     per_job = max(1, min(_BASKETS_PER_JOB, _ROWS_PER_JOB // top))
@@ -112,7 +115,7 @@ def _suggest(
                 offer, item = offers.numbers[place], offers.items[place]
                 if n_rows - start == top and offer > rows[n_rows - 1, _OFFER]:
                     break  # the node's other offers are worse still
-                if last_holder[item] != basket:
+                if carts.again or last_holder[item] != basket:
                     n_rows = min(_enter(rows, start, n_rows, item, offer), start + top)
         for row in range(start, n_rows):
             rows[row, _BASKET] = basket

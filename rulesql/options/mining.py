@@ -8,6 +8,7 @@ from rulesql.errors import InputError
 from rulesql.options.checks import Items, Names, check_choice, check_level, check_whole, is_within
 from rulesql.options.declaration import Kind, Operation, option
 from rulesql.options.shape import Shape
+from rulesql.options.window import BoughtNext
 
 DEFAULT_COUNT = 2
 DEFAULT_SUPPORT = 0.001
@@ -199,7 +200,7 @@ MINE = Operation(
     sql_name="mine_rules",
     summary="Find the association rules of a table, with their four counts and their scores.",
     tables=("source",),
-    groups=(Shape, Thresholds, Constraints, Consequents, Selection, Significance, Limit),
+    groups=(Shape, BoughtNext, Thresholds, Constraints, Consequents, Selection, Significance, Limit),
 )
 ITEMSETS = Operation(
     name="itemsets",

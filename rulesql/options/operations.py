@@ -6,6 +6,7 @@ from rulesql.options.checks import Names, check_whole
 from rulesql.options.declaration import Kind, Operation, option
 from rulesql.options.mining import Limit, Selection, Significance
 from rulesql.options.shape import Shape
+from rulesql.options.window import BoughtNext
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,9 +38,22 @@ class Recommending:
         "MEASURE",
         "The measure that ranks the rules, or a column of yours in which higher is better.",
     )
+    fill: bool = option(
+        False, Kind.FLAG, "", "Fill a short list with the commonest items of the rules, marked as popular."
+    )
 
     def __post_init__(self) -> None:
         check_whole("top", self.top, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hiding:
+    """Which item of each basket to hide."""
+
+    seed: int = option(0, Kind.WHOLE, "N", "Fixes the choice of the hidden items.")
+
+    def __post_init__(self) -> None:
+        check_whole("seed", self.seed, 0)
 
 
 PRUNE = Operation(
@@ -54,14 +68,22 @@ RESCORE = Operation(
     sql_name="rescore_rules",
     summary="Count and score given rules on other data, or in each period.",
     tables=("rules", "source"),
-    groups=(Shape, Selection, Significance, Limit),
+    groups=(Shape, BoughtNext, Selection, Significance, Limit),
 )
 RECOMMEND = Operation(
     name="recommend",
     sql_name="recommend_items",
     summary="Suggest for each basket the items that the best rules about it lead to.",
     tables=("rules", "source"),
-    groups=(Shape, Recommending),
+    groups=(Shape, BoughtNext, Recommending),
+    gives_rules=False,
+)
+HIT_RATE = Operation(
+    name="hit_rate",
+    sql_name="hit_rate",
+    summary="Hide an item of each basket, and count how often the rules, or popularity alone, suggest it.",
+    tables=("rules", "source"),
+    groups=(Shape, Recommending, Hiding),
     gives_rules=False,
 )
 COUNTER_EXAMPLES = Operation(

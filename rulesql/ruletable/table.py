@@ -15,7 +15,7 @@ from rulesql.functions.macros import trusted_call
 from rulesql.measures import COUNTS, REGISTRY, find_measure
 from rulesql.measures.kernels import score
 from rulesql.options.checks import Names, as_list
-from rulesql.ruletable.columns import SIDES
+from rulesql.ruletable.columns import SIDES, WITHIN
 from rulesql.ruletable.items import is_signed_type, item_type
 from rulesql.ruletable.ranking import MERIT, ascending, merits, ranking
 from rulesql.ruletable.read_rules import read_rules
@@ -67,7 +67,11 @@ class RuleTable:
     @property
     def further(self) -> list[str]:
         """The columns that are no side, count or measure: the segments, and the user's own."""
-        return [name for name in self.types if name not in (*SIDES, *COUNTS) and not self._is_measure(name)]
+        return [
+            name
+            for name in self.types
+            if name not in (*SIDES, *COUNTS, WITHIN) and not self._is_measure(name)
+        ]
 
     @cached_property
     def table(self) -> pa.Table:
@@ -77,6 +81,16 @@ class RuleTable:
     def counts(self) -> list[np.ndarray] | None:
         """The four counts as doubles, if the table has them."""
         return [self._numbers(name) for name in COUNTS] if self.has_counts else None
+
+    @cached_property
+    def span(self) -> str | None:
+        """How long after the antecedent the consequent may come, if the rules are ordered in time."""
+        if WITHIN not in self.types:
+            return None
+        spans = self.table[WITHIN].unique().to_pylist()
+        if len(spans) > 1:
+            raise InputError(f"these rules differ in within ({spans[0]}, {spans[1]}); keep those of one span")
+        return None if spans in ([], [None]) else str(spans[0])
 
     @cached_property
     def segmentation(self) -> Segmentation:
@@ -95,8 +109,12 @@ class RuleTable:
         return [name for name in self.segments if len(self.query().select(identifier(name)).distinct()) > 1]
 
     def only(self, columns: Sequence[str]) -> "RuleTable":
-        """The sides, and those of `columns` that the table has. The others are then never computed."""
-        wanted = {*SIDES, *(match for name in columns for match in matching_names(self.columns, name))}
+        """The sides, the span, and those of `columns` that the table has. No other is computed."""
+        wanted = {
+            *SIDES,
+            WITHIN,
+            *(match for name in columns for match in matching_names(self.columns, name)),
+        }
         kept = ", ".join(identifier(name) for name in self.columns if name in wanted)
         return RuleTable(self._relation.select(kept), self.con, self._by)
 
@@ -109,6 +127,12 @@ class RuleTable:
         if not self.has_counts:
             raise InputError(
                 "these rules lack n, n_a, n_b or n_ab; keep those columns, or count them with rescore"
+            )
+
+    def require_unordered(self, operation: str) -> None:
+        if self.span is not None:
+            raise InputError(
+                f"these rules are about what is bought within {self.span}, which {operation} cannot take"
             )
 
     def require_one_segment(self) -> None:

@@ -185,7 +185,7 @@ def test_limits_on_the_source(mine):
     with pytest.raises(rulesql.LimitError, match="give negate a list"):
         mine([{i} for i in range(20_000)], negate=True)
     with pytest.raises(rulesql.LimitError, match="leave it out of columns"):
-        rulesql.mine(pa.table({"id": pa.array(np.arange(1_000_001)).cast("string")}), columns="*")
+        rulesql.mine(pa.table({"id": pa.array(np.arange(1_000_001)).cast("string")}), columns="id")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")

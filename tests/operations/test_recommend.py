@@ -8,6 +8,7 @@ import rulesql
 from tests.operations import naive
 from tests.operations.support import LONG, absent, long_table, random_baskets, records
 
+SIDES = ("antecedent", "consequent")
 RULES = [
     {"antecedent": "a", "consequent": "c", "confidence": 0.5, "margin": 9},
     {"antecedent": "b", "consequent": "c", "confidence": 0.75, "margin": 1},
@@ -39,6 +40,44 @@ def test_equals_the_naive_suggestions(seed, top, measure, con):
     ]
     assert expected
     assert found.select("* exclude (score)").fetchall() == expected
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_short_list_is_filled_with_the_commonest_items_of_its_segment(seed):
+    past, carts = random_baskets(seed, 80), random_baskets(seed + 9, 20)
+    rules = rulesql.mine(long_table(past, shop=[1, 2] * 40), by="shop", min_confidence=0.7, **LONG)
+    source = long_table(carts, shop=[1, 2] * 10)
+    plain = records(rulesql.recommend(rules, source, top=4, **LONG))
+    filled = records(rulesql.recommend(rules, source, top=4, fill=True, **LONG))
+    assert [row for row in filled if not row["popular"]] == [row | {"popular": False} for row in plain]
+    for number, cart in enumerate(carts):
+        shop = number % 2 + 1
+        sides = [rule[side] for rule in records(rules) if rule["shop"] == shop for side in SIDES]
+        known = sorted({side[0] for side in sides if len(side) == 1})
+        known.sort(key=lambda item: -sum(item in basket for basket in past[shop - 1 :: 2]))
+        expected = [row["item"] for row in plain if row["basket"] == number]
+        expected += [item for item in known if item not in cart and item not in expected]
+        assert [row["item"] for row in filled if row["basket"] == number] == expected[:4]
+
+
+def test_with_a_hierarchy_only_products_are_suggested(pytestconfig):
+    shop = {
+        "source": pytestconfig.rootpath / "examples" / "shop.csv",
+        "basket": "order_id",
+        "item": "product",
+    }
+    rules = rulesql.mine(**shop, hierarchy="category", min_count=20)
+    found = rulesql.recommend(rules, **shop, hierarchy="category")
+    assert found.select("split_part(item, '=', 1)").distinct().fetchall() == [("product",)]
+
+
+def test_a_misspelt_item_or_segment_gets_a_warning_that_counts_them():
+    rules = [{"shop": "WEST", "antecedent": "Bread", "consequent": "jam", "confidence": 1.0}]
+    with pytest.warns(rulesql.DataWarning) as caught:
+        rulesql.recommend(rules, long_table([["bread"], ["jam"]], shop=["west"] * 2), **LONG)
+    messages = " ".join(str(warning.message) for warning in caught)
+    assert "1 segment of the rules, such as 'WEST'" in messages
+    assert "1 item of the rules: 'Bread' (the source has 'bread')" in messages
 
 
 def test_many_baskets_keep_their_order():

@@ -1,3 +1,5 @@
+select columns(lambda name: name != 'within' or "time" is not null)
 from rulesql_segments,
     (select rulesql_side as antecedent, rulesql_side as consequent from rulesql_rule_types),
-    rulesql_scores
+    rulesql_scores,
+    (select '' as "within")
