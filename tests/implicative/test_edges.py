@@ -54,3 +54,9 @@ def test_the_strongest_arrows_of_a_real_table_are_drawn(data):
 def test_graded_pairs_have_arrows(data):
     pairs = implicative.pairs(data / "reference" / "rchic" / "bfi200.csv")
     assert edges(pairs)[0] == ("N1", "N2")
+
+
+def test_pairs_with_unknown_cells_are_one_segment():
+    assert edges(implicative.pairs("examples/pupils.csv", basket="pupil"), top=1) == [
+        ("fraction4", "fraction3")
+    ]
