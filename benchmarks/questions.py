@@ -7,7 +7,16 @@ import multiprocessing
 import warnings
 
 import duckdb
-from harness import best_time, data_folder, forget_peak, load_peers, peak_megabytes, print_header, print_row, verdict
+from harness import (
+    best_time,
+    data_folder,
+    forget_peak,
+    load_peers,
+    peak_megabytes,
+    print_header,
+    print_row,
+    verdict,
+)
 
 import rulesql
 
@@ -63,7 +72,9 @@ def in_its_own_process(job, name):
 
 
 def time_bought_next():
-    print_header("Pairs bought next", "Rules", "Self-join, s", "rulesql, s", "Times faster", "MB added, ours / theirs")
+    print_header(
+        "Pairs bought next", "Rules", "Self-join, s", "rulesql, s", "Times faster", "MB added, ours / theirs"
+    )
     for name in BOUGHT_NEXT:
         seconds, memory, n_rules = in_its_own_process(ours, name)
         their_seconds, their_memory, their_rules = in_its_own_process(self_join, name)
@@ -73,12 +84,19 @@ def time_bought_next():
 
 
 def time_compare(name, half, options):
-    shape = {"con": load(name, f"basket, item, {half} as half"), "basket": "basket", "item": "item", **options}
+    shape = {
+        "con": load(name, f"basket, item, {half} as half"),
+        "basket": "basket",
+        "item": "item",
+        **options,
+    }
     mined = rulesql.mine("sales", by="half", **shape)
     found = rulesql.compare("sales", between="half", **shape)
     mining = best_time(lambda: rulesql.mine("sales", by="half", **shape).to_arrow_table())
     comparing = best_time(lambda: rulesql.compare("sales", between="half", **shape).to_arrow_table())
-    print_row(name, f"{len(mined):,}", len(found) // 2, mining, comparing, verdict(comparing / mining, at_most=3))
+    print_row(
+        name, f"{len(mined):,}", len(found) // 2, mining, comparing, verdict(comparing / mining, at_most=3)
+    )
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from rulesql.baskets import Baskets, load_baskets
-from rulesql.baskets.encoding import in_order, number_pairs, number_rows
+from rulesql.baskets.encoding import in_order, number_rows
 from rulesql.baskets.lookup import find_items
 from rulesql.errors import InputError, counted, note, warn
 from rulesql.findings.difference import cells_of, change_of, log_p_values
@@ -190,10 +190,11 @@ def _candidates(
             budget.check_rules(n_found, _CANDIDATE_BYTES * n_found)
     mined = concatenate(batches)
     rules, places = distinct(mined)
-    pair = pair_of_segment[mined.facts[SEGMENT]]
-    firsts = number_pairs(pair, places).first_rows
-    rows = pairs[pair[firsts]].T * rules.size + places[firsts]
-    return _Candidates(Recount(baskets, rules, budget), pair[firsts], rows)
+    recount = Recount(baskets, rules, budget)
+    passes = np.zeros((len(pairs), rules.size), bool)
+    passes[pair_of_segment[mined.facts[SEGMENT]], places] = True
+    pair, rule = np.nonzero(passes)
+    return _Candidates(recount, pair, pairs.T[:, pair] * rules.size + rule)
 
 
 def _test(candidates: _Candidates, on: str, threads: int) -> np.ndarray:

@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from rulesql.baskets import Baskets
-from rulesql.baskets.encoding import number
 from rulesql.errors import LimitError, counted
 from rulesql.mining.budget import Budget
 from rulesql.mining.coded_rules import ANTECEDENT, CONSEQUENT, N_A, N_FACTS, SEGMENT, CodedRules, N
@@ -31,9 +30,14 @@ class Distinct(NamedTuple):
 
 def distinct(rules: CodedRules) -> Distinct:
     antecedents = Trie.of(rules.offsets[ANTECEDENT], rules.antecedents, np.zeros(rules.size), 1)
-    nodes = Trie.of(rules.offsets[CONSEQUENT], rules.consequents, antecedents.nodes, antecedents.size).nodes
-    places, first_rows = number(nodes)
-    return Distinct(rules if len(first_rows) == rules.size else rules.take(first_rows), places)
+    both = Trie.of(rules.offsets[CONSEQUENT], rules.consequents, antecedents.nodes, antecedents.size)
+    rows = np.arange(rules.size, dtype=np.int32)
+    first_at_node = np.full(both.size, rules.size, np.int32)
+    np.minimum.at(first_at_node, both.nodes, rows)
+    first_equal = first_at_node[both.nodes]
+    is_first = first_equal == rows
+    places = is_first.cumsum(dtype=np.int32)[first_equal] - 1
+    return Distinct(rules if is_first.all() else rules.take(rows[is_first]), places)
 
 
 class Recount:
