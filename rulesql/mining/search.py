@@ -1,10 +1,12 @@
 """Drive the kernels: count the frequent itemsets, then stream their rules."""
 
+import math
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from rulesql.mining.budget import FEWER_RULES, Budget
 from rulesql.mining.coded_rules import ANTECEDENT, CONSEQUENT, N_FACTS, CodedRules
@@ -114,14 +116,15 @@ class Search:
         Sorting stably by the number that comes with each gives one order at any thread count.
         """
 
-        def work(piece: _Piece, stop: np.ndarray) -> Iterator[Result]:
-            if piece.has_leaves:
-                yield from map(then, self._split(piece.tree))
+        def work(pieces: list[_Piece], stop: np.ndarray) -> Iterator[Result]:
+            if pieces[0].has_leaves:
+                yield from map(then, self._split([piece.tree for piece in pieces]))
                 return
+            [piece] = pieces
             for part in self._grow(piece.first, piece.last, stop, needs_leaves=True):
-                yield from map(then, self._split(part.tree))
+                yield from map(then, self._split([part.tree]))
 
-        return stream(work, self._pieces, self._budget.threads, "Making rules")
+        return stream(work, _gathered(self._pieces), self._budget.threads, "Making rules")
 
     def _count(self, every_rule_kept: bool) -> list[_Piece]:
         """The pieces of the whole tree, in order."""
@@ -148,8 +151,8 @@ class Search:
         while first < last and not stop[0]:
             has_leaves = needs_leaves or bool(self._totals[N_LEAVES] < self._leaves_kept)
             max_size = plan.max_size if has_leaves else plan.max_size - 1
-            nodes = np.empty((node_room, NODE_COLUMNS), np.int32)
-            leaves = np.empty((leaf_room, LEAF_COLUMNS), np.int32)
+            nodes = _buffer(node_room, NODE_COLUMNS)
+            leaves = _buffer(leaf_room, LEAF_COLUMNS)
             state = np.zeros(STATE_FIELDS, np.int64)
             tree = Tree(nodes, leaves, self._leaf_size, state)
             job = Job(first, last, max_size, stop)
@@ -172,22 +175,50 @@ class Search:
         self._budget.allowance.require(self._budget.threads * larger * row_bytes, FEWER_RULES)
         return larger
 
-    def _split(self, tree: Tree) -> Iterator[CodedRules]:
-        """The rules of a tree, in batches."""
+    def _split(self, trees: list[Tree]) -> Iterator[CodedRules]:
+        """The rules of some trees, in batches."""
         ranks = self._plan.ranks
-        room = _BATCH + 2 * tree.state[WIDEST]
-        longest = tree.state[DEEPEST] + len(ranks.required)
+        room = _BATCH + 2 * max(tree.state[WIDEST] for tree in trees)
+        longest = max(tree.state[DEEPEST] for tree in trees) + len(ranks.required)
         out = CodedRules(
-            offsets=np.empty((2, room + 1), np.int32),
-            antecedents=np.empty(room * longest, np.int32),
-            consequents=np.empty(room * (min(longest, ranks.max_consequent) + 1), np.int32),
-            facts=np.empty((N_FACTS, room), np.int32),
+            offsets=_buffer(2, room + 1),
+            antecedents=_buffer(room * longest),
+            consequents=_buffer(room * (min(longest, ranks.max_consequent) + 1)),
+            facts=_buffer(N_FACTS, room),
         )
-        cursor = new_cursor(ranks)
-        while cursor.position[NEXT_PARENT] < len(tree.nodes):
-            n_rules = split_itemsets(tree, self.counted, ranks, cursor, out)
-            if n_rules:
+        n_rules = 0
+        for tree in trees:
+            cursor = new_cursor(ranks)
+            while True:
+                n_rules = split_itemsets(tree, self.counted, ranks, cursor, out, n_rules)
+                if cursor.position[NEXT_PARENT] == len(tree.nodes):
+                    break
                 yield _copy_first(out, n_rules)
+                n_rules = 0
+        if n_rules:
+            yield _copy_first(out, n_rules)
+
+
+def _gathered(pieces: list[_Piece]) -> list[list[_Piece]]:
+    """Runs of pieces that fill about a batch, since a batch has its price however few its rules are.
+
+    A piece whose leaves are still to be counted stands alone.
+    """
+    runs: list[list[_Piece]] = []
+    room = 0
+    for piece in pieces:
+        size = piece.tree.state[TOTAL_SIZE] if piece.has_leaves else math.inf
+        if not runs or size > room:
+            runs.append([])
+            room = _BATCH
+        runs[-1].append(piece)
+        room -= size
+    return runs
+
+
+def _buffer(*shape: int) -> np.ndarray:
+    """An empty array of int32 in Arrow's pool, whose pages are much cheaper to touch than fresh ones."""
+    return np.frombuffer(pa.allocate_buffer(4 * math.prod(shape)), np.int32).reshape(shape)
 
 
 def _copy_first(rules: CodedRules, n_rules: int) -> CodedRules:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.mining.kernels.frequent_items import Scratch, find_frequent_items
+from rulesql.mining.kernels.frequent_items import Scratch, find_frequent_items, keep_frequent
 from rulesql.mining.kernels.projection import Occurrences, deliver_occurrences, project, to_bitsets
 from rulesql.mining.kernels.tree import (
     COUNT,
@@ -150,13 +150,7 @@ def _find_partners(words: np.ndarray, root: int, n_candidates: int, min_count: i
         if root_bits:
             for rank in range(n_candidates):
                 counts[rank] += popcount(root_bits & words[word, rank])
-    n_found = 0
-    for rank in range(n_candidates):
-        if counts[rank] >= min_count:
-            scratch.items[n_found] = rank
-            counts[n_found] = counts[rank]
-            n_found += 1
-    return n_found
+    return keep_frequent(n_candidates, min_count, scratch)
 
 
 @inlined
@@ -183,7 +177,7 @@ def _search_occurrences(
         if len(spans) < bounds.min_count:
             continue
         node = stack[size, _FIRST_NODE] + item
-        n_found = find_frequent_items(entries, spans, bounds.min_count, scratch)
+        n_found = find_frequent_items(entries, spans, item, bounds.min_count, scratch)
         n_found = _record_children(node, size, n_found, bounds.conflicts, tree, scratch)
         if n_found < 2 or size + 1 == bounds.max_size:
             continue

@@ -1,4 +1,7 @@
-"""Find the items that are frequent in some baskets, in time that follows the baskets and not the items."""
+"""Find the items that are frequent in some baskets.
+
+In the baskets {2, 0}, {1, 2} and {0, 2}, a `min_count` of 2 gives the items [0, 2] and the counts [2, 3].
+"""
 
 from typing import NamedTuple
 
@@ -19,7 +22,7 @@ class Scratch(NamedTuple):
         items: The frequent items that the last count found, in order.
         counts: How many baskets hold each of those.
         new_names: For `project`. Whoever fills it sets it back to 0.
-        counters: By item. They are never cleared: each count starts from `baseline`.
+        counters: By item, for sparse baskets. They are never cleared: each count starts from `baseline`.
         baseline: Shape (1,). A value that no counter is above.
         marks: A bit for each item, for sorting. All are 0 between calls.
         marked_words: A bit for each word of `marks` that is not 0.
@@ -48,11 +51,45 @@ def new_scratch(n_items: int) -> Scratch:
 
 
 @step
-def find_frequent_items(entries: np.ndarray, spans: np.ndarray, min_count: int, scratch: Scratch) -> int:
+def find_frequent_items(
+    entries: np.ndarray, spans: np.ndarray, n_items: int, min_count: int, scratch: Scratch
+) -> int:
     """Write the items that `min_count` of the baskets hold to `scratch`, and return how many they are.
 
-    In the baskets {2, 0}, {1, 2} and {0, 2}, a `min_count` of 2 gives the items [0, 2] and the counts [2, 3].
+    All the items in the baskets are below `n_items`.
     """
+    n_entries = 0
+    for basket in range(len(spans)):
+        n_entries += int64(spans[basket, END] - spans[basket, START])
+    if n_entries < n_items:
+        return _find_among_few_entries(entries, spans, min_count, scratch)
+
+    counts = scratch.counts
+    for item in range(n_items):
+        counts[item] = 0
+    for basket in range(len(spans)):
+        prefetch(entries, spans[min(basket + AHEAD, len(spans) - 1), START])
+        for entry in range(spans[basket, START], spans[basket, END]):
+            counts[entries[np.uint64(entry)]] += 1
+    return keep_frequent(n_items, min_count, scratch)
+
+
+@step
+def keep_frequent(n_items: int, min_count: int, scratch: Scratch) -> int:
+    """From a count for every item in `scratch.counts`, list the frequent ones. Return how many they are."""
+    n_found = 0
+    for item in range(n_items):
+        count = scratch.counts[item]
+        if count >= min_count:
+            scratch.items[n_found] = item
+            scratch.counts[n_found] = count
+            n_found += 1
+    return n_found
+
+
+@step
+def _find_among_few_entries(entries: np.ndarray, spans: np.ndarray, min_count: int, scratch: Scratch) -> int:
+    """Do as `find_frequent_items` does, in time that follows the entries and not the items."""
     counters = scratch.counters
     items = scratch.items
     if scratch.baseline[0] + len(spans) >= _COUNTER_LIMIT:

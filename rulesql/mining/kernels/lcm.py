@@ -246,7 +246,7 @@ def _columns_of(baskets: Occurrences, root: int, min_count: int, scratch: Scratc
     """The columns of the root and of the items that are frequent with it, and which of them is the root's."""
     entries = baskets.entries
     rows = baskets.spans[baskets.offsets[root] : baskets.offsets[root + 1]]
-    n_columns = find_frequent_items(entries, rows, min_count, scratch)
+    n_columns = find_frequent_items(entries, rows, len(baskets.offsets) - 1, min_count, scratch)
     if n_columns == 0:  # the baskets of one item are not listed
         scratch.items[0] = root
         scratch.counts[0] = len(rows)

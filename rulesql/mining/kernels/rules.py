@@ -77,15 +77,16 @@ def new_cursor(ranks: Ranks) -> Cursor:
 
 
 @lean_kernel
-def split_itemsets(tree: Tree, counted: Counted, ranks: Ranks, cursor: Cursor, out: CodedRules) -> int:
-    """Write the rules of the itemsets in `tree` to `out` until it is full, and return how many they are.
+def split_itemsets(
+    tree: Tree, counted: Counted, ranks: Ranks, cursor: Cursor, out: CodedRules, n_rules: int
+) -> int:
+    """Add the rules of `tree` to the `n_rules` in `out`, until it is full. Return the new `n_rules`.
 
     A split of a parent is a mask, whose bit `i` is the side of `cursor.path[i]`.
     """
     nodes = tree.nodes
     out.offsets[ANTECEDENT, 0] = 0
     out.offsets[CONSEQUENT, 0] = 0
-    n_rules = int64(0)
     for parent in range(cursor.position[NEXT_PARENT], len(nodes)):
         n_children = nodes[parent, N_CHILDREN]
         if n_children == 0:
