@@ -1,8 +1,8 @@
 """What the benchmarks share: the data, the peers, a timer, and a table of ratios against targets."""
 
 import gc
-import importlib.util
 import os
+import re
 import sys
 import time
 from pathlib import Path
@@ -15,11 +15,10 @@ def data_folder():
 
 
 def load_peers():
-    """Import bench/peers.py, which lies beside the data and calls each peer in its fastest way."""
-    spec = importlib.util.spec_from_file_location("peers", data_folder().parent / "bench" / "peers.py")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    """The module `peers`. It imports pandas, which a script that times a start-up must not pay for."""
+    import peers
+
+    return peers
 
 
 def best_time(job, repeat=3):
@@ -37,7 +36,10 @@ def best_time(job, repeat=3):
 
 
 def verdict(ratio, at_least=0.0, at_most=float("inf")):
-    return f"{ratio:.2f}" + ("" if at_least <= ratio <= at_most else " (missed)")
+    """A ratio as text, marked if it misses its target."""
+    if at_least <= ratio <= at_most:
+        return f"{ratio:.2f}"
+    return f"{ratio:.2f} (missed)"
 
 
 def print_header(*titles):
@@ -61,4 +63,5 @@ def forget_peak():
 def peak_megabytes():
     """The most memory that this process has held (Linux). `ru_maxrss` would count its parent's too."""
     status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) // 1024
+    kilobytes = re.search(r"VmHWM:\s*(\d+)", status).group(1)
+    return int(kilobytes) // 1024

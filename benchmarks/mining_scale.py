@@ -12,9 +12,11 @@ from harness import best_time, data_folder, peak_megabytes, print_header, print_
 import rulesql
 
 JOURNEY = {"min_count": 5, "min_confidence": 0.1, "max_len": 3}
+SQL_SECONDS_PER_RULE = 0.2e-6  # allowed for handing a rule through a UDF
 
 
 def connect(name, copies=1):
+    """A connection whose table `sales` holds a public data set, each copy under basket ids of its own."""
     con = rulesql.connect()
     con.execute(
         """create table sales as select * replace (basket::bigint + copy * 1000000000000 as basket)
@@ -42,16 +44,19 @@ def through_sql():
     }.items():
         con = connect(name)
         rules = len(in_sql(con, **options))
-        python, sql = (best_time(partial(way, con, **options)) for way in (in_python, in_sql))
-        allowed = 2 * python + 0.2e-6 * rules
+        python = best_time(partial(in_python, con, **options))
+        sql = best_time(partial(in_sql, con, **options))
+        allowed = 2 * python + SQL_SECONDS_PER_RULE * rules
         print_row(name, f"{rules:,}", python, verdict(sql, at_most=allowed), allowed)
     con = connect("groceries")
     con.execute("create table tiny as from sales limit 1000")
-    python, sql = (best_time(partial(way, con, "tiny"), 9) for way in (in_python, in_sql))
+    python = best_time(partial(in_python, con, "tiny"), repeat=9)
+    sql = best_time(partial(in_sql, con, "tiny"), repeat=9)
     print_row("1,000 rows of groceries", f"{len(in_sql(con, 'tiny')):,}", python, sql, 0.05)
 
 
-def _copied(copies):
+def time_copies(copies):
+    """Seconds and peak megabytes for the same rules from so many copies of the baskets."""
     con = connect("complete_journey", copies)
     seconds = best_time(partial(in_python, con, **JOURNEY | {"min_count": 5 * copies}))
     return seconds, peak_megabytes()
@@ -59,7 +64,7 @@ def _copied(copies):
 
 def tenfold():
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        one, ten = pool.map(_copied, (1, 10))
+        one, ten = pool.map(time_copies, (1, 10))
     print_header("Complete Journey", "One copy", "Ten copies", "Ratio (target: at most 12)")
     for name, small, large in zip(("seconds", "peak MB"), one, ten, strict=True):
         print_row(name, small, large, verdict(large / small, at_most=12))
@@ -67,10 +72,8 @@ def tenfold():
 
 def constrained():
     con = connect("complete_journey")
-    common = [
-        item
-        for (item,) in con.sql("select item from sales group by 1 order by count(*) desc, item").fetchall()
-    ]
+    by_count = con.sql("select item from sales group by item order by count(*) desc, item").fetchall()
+    common = [item for (item,) in by_count]
     con.execute("create view visits as select *, basket % 5000 as segment from sales")
     print_header("Option on journey-3", "Rules", "Seconds")
     for name, options in {
