@@ -1,8 +1,9 @@
-"""Time pair_rules, with its six scores, beside hand-written self-joins that give three.
+"""Time pair_rules beside hand-written self-joins, and a nightly refresh of pair_counts beside a full count.
 
-python benchmarks/pairs.py
+python benchmarks/pairs.py [rules] [nightly]
 """
 
+import sys
 from functools import partial
 
 from harness import best_time, data_folder, print_header, print_row, verdict
@@ -37,9 +38,8 @@ def store(con, query, count):
     return con.execute(f"create or replace table rules as {query}", {"count": count}).fetchall()[0][0]
 
 
-def main():
-    con = rulesql.connect()
-    con.read_parquet(str(data_folder() / "baskets" / "complete_journey.parquet")).create("sales")
+def time_rules(con):
+    """pair_rules gives six scores, and the self-joins three."""
     print_header("`min_count`", "Rules", "`pair_rules`, s", "Ratio to the usual self-join", "To a tuned one")
     for count in (2, 5, 50):
         rules = store(con, PAIR_RULES, count)
@@ -49,5 +49,26 @@ def main():
         print_row(count, f"{rules:,}", ours, *(verdict(ours / seconds, at_most=1.25) for seconds in theirs))
 
 
+def time_nightly(con):
+    """The day is the year's busiest, and is picked out of the whole table of sales."""
+    [(day,)] = con.sql("select mode(transaction_timestamp::date) from sales").fetchall()
+    con.execute(f"create view one_day as from sales where transaction_timestamp::date = '{day}'")
+
+    def seconds(statement, repeat):
+        return best_time(lambda: con.execute(statement).fetchall(), repeat)
+
+    year = seconds("create or replace table kept as from pair_counts(sales, basket, item)", 2)
+    rules = seconds("create or replace table rules as from rules_from_counts(kept, min_count := 5)", 2)
+    added = seconds("insert into kept from pair_counts(one_day, basket, item)", 5)
+    print_header(
+        "Counting the year, s", "Adding a day", "Times faster (target: 20)", "Rules from the counts, s"
+    )
+    print_row(year, added, verdict(year / added, at_least=20), rules)
+
+
 if __name__ == "__main__":
-    main()
+    connection = rulesql.connect()
+    connection.read_parquet(str(data_folder() / "baskets" / "complete_journey.parquet")).create("sales")
+    parts = {"rules": time_rules, "nightly": time_nightly}
+    for part in sys.argv[1:] or parts:
+        parts[part](connection)

@@ -1,14 +1,17 @@
 """Time the plain SQL forms and the mining inside other engines.
 
-    python benchmarks/warehouse.py [duckdb] [postgres] [spark] [parquet]
+    python benchmarks/warehouse.py [duckdb] [postgres] [spark_low] [spark_high] [parquet]
 
 postgres needs a connection string in RULESQL_POSTGRES. parquet needs 3 GB of free disk.
 """
 
 import os
+import secrets
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
+from functools import partial
 
 import duckdb
 from harness import best_time, data_folder, load_peers, print_header, print_row, verdict
@@ -55,19 +58,10 @@ def time_postgres(rows=200_000):
             print_row(name, f"{round(rows / best_time(lambda q=query: con.execute(q), 2), -3):,.0f}")
 
 
-def time_spark(min_count=10):
-    from pyspark.ml.fpm import FPGrowth
+@contextmanager
+def local_spark():
+    """A session with the views groceries, retail, and retail_x10, which has each basket ten times."""
     from pyspark.sql import SparkSession
-
-    def ours(source, into):
-        options = {"basket": "basket", "item": "item", "min_count": min_count, "min_confidence": 0.5}
-        return warehouse.mine(spark, source, into=into, **options)
-
-    def mllib(source, into):
-        baskets = spark.sql(f"select collect_set(item) as items from {source} group by basket").cache()
-        miner = FPGrowth(minSupport=(min_count - 0.5) / baskets.count(), minConfidence=0.5)
-        miner.fit(baskets).associationRules.where("size(antecedent) <= 2").write.saveAsTable(into)
-        return spark.table(into).count()
 
     with tempfile.TemporaryDirectory() as folder:
         settings = {
@@ -78,21 +72,44 @@ def time_spark(min_count=10):
             "spark.ui.showConsoleProgress": "false",
             "spark.log.level": "OFF",
             "spark.sql.shuffle.partitions": "4",
-            "spark.sql.warehouse.dir": folder,
+            "spark.sql.warehouse.dir": f"{folder}/tables",
         }
+        files = {name: str(data_folder() / "baskets" / f"{name}.parquet") for name in ("groceries", "retail")}
+        files["retail_x10"] = f"{folder}/retail_x10.parquet"
+        copies = f"from {literal(files['retail'])}, range(10) as t(k) select basket * 10 + k as basket, item"
+        duckdb.sql(copies).order("basket").write_parquet(files["retail_x10"])
         spark = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
-        for name in ("groceries", "retail"):
-            spark.read.parquet(str(data_folder() / "baskets" / f"{name}.parquet")).createTempView(name)
-        print_header(f"retail, min_count {min_count}", "Rules", "Seconds")
-        seconds = []
-        for miner in (ours, mllib):
-            miner("groceries", f"warm_{miner.__name__}")
-            start = time.perf_counter()
-            count = miner("retail", f"rules_{miner.__name__}")
-            seconds.append(time.perf_counter() - start)
-            print_row(miner.__name__, count, seconds[-1])
-        print_row("times faster (target: 2)", "", verdict(seconds[1] / seconds[0], at_least=2))
+        for name, file in files.items():
+            spark.read.parquet(file).createTempView(name)
+        yield spark
         spark.stop()
+
+
+def mine_with_rulesql(spark, source, support):
+    options = {"basket": "basket", "item": "item", "min_support": support, "min_confidence": 0.5}
+    return warehouse.mine(spark, source, into=f"rules_{secrets.token_hex(4)}", **options)
+
+
+def mine_with_mllib(spark, source, support):
+    from pyspark.ml.fpm import FPGrowth
+
+    into = f"rules_{secrets.token_hex(4)}"
+    baskets = spark.sql(f"select collect_set(item) as items from {source} group by basket").cache()
+    model = FPGrowth(minSupport=support, minConfidence=0.5).fit(baskets)
+    model.associationRules.where("size(antecedent) <= 2").write.saveAsTable(into)
+    baskets.unpersist()
+    return spark.table(into).count()
+
+
+def time_spark(sources, support, repeat):
+    with local_spark() as spark:
+        miners = (mine_with_rulesql, mine_with_mllib)
+        warm = {miner(spark, "groceries", max(support, 0.001)) for miner in miners}
+        assert len(warm) == 1, "the two miners find different rules"
+        print_header("Data", "Support", "rulesql, s", "MLlib, s", "Times faster (target: 2)")
+        for source in sources:
+            ours, theirs = (best_time(partial(miner, spark, source, support), repeat) for miner in miners)
+            print_row(source, f"{support:.3%}", ours, theirs, verdict(theirs / ours, at_least=2))
 
 
 def time_parquet(rows=100_000_000):
@@ -111,6 +128,12 @@ def time_parquet(rows=100_000_000):
 
 
 if __name__ == "__main__":
-    parts = {"duckdb": time_duckdb, "postgres": time_postgres, "spark": time_spark, "parquet": time_parquet}
+    parts = {
+        "duckdb": time_duckdb,
+        "postgres": time_postgres,
+        "spark_low": partial(time_spark, ["retail"], 9.5 / 88_162, 1),  # ten of its baskets
+        "spark_high": partial(time_spark, ["retail", "retail_x10"], 0.01, 2),
+        "parquet": time_parquet,
+    }
     for part in sys.argv[1:] or parts:
         parts[part]()

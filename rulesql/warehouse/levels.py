@@ -1,7 +1,7 @@
 """The queries of level-wise mining: the files in sql/warehouse/, filled in for one job."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ class Levels:
         prefix: What the names of the scratch tables start with.
         basket: The columns of the basket's key, by name.
         by: The columns of the segment, by name.
+        counted: By length, a subquery for the frequent sets, if they were counted in another way.
     """
 
     engine: Engine
@@ -40,6 +41,7 @@ class Levels:
     thresholds: Thresholds
     max_consequent: int
     measures: Sequence[Measure]
+    counted: Mapping[int, str] = field(default_factory=dict)
 
     def table(self, step: str) -> str:
         """The name of a scratch table."""
@@ -47,7 +49,7 @@ class Levels:
 
     def itemsets(self, length: int) -> str:
         """The table of the frequent sets of this length."""
-        return self.table(f"itemsets_{length}")
+        return self.counted.get(length) or self.table(f"itemsets_{length}")
 
     @property
     def spare(self) -> str:
@@ -70,7 +72,7 @@ class Levels:
 
     def unnamed_rows(self) -> str:
         """A query for the number of rows that have no basket."""
-        return f"select count(*) from {self.engine.quote(*self.source)} where not ({self._has_basket})"
+        return f"select count(*) from {self.engine.quote(*self.source)} where not ({self.has_basket})"
 
     def counts(self, lengths: Iterable[int]) -> str:
         """The rules of these lengths, with their four counts."""
@@ -107,7 +109,8 @@ class Levels:
         return _numbered("by", len(self.by))
 
     @property
-    def _has_basket(self) -> str:
+    def has_basket(self) -> str:
+        """A condition on a row of the source."""
         return " and ".join(f"{self.engine.quote(name)} is not null" for name in self.basket)
 
     @property
@@ -116,7 +119,8 @@ class Levels:
         return " and ".join(tests) or "true"
 
     @property
-    def _is_frequent(self) -> str:
+    def is_frequent(self) -> str:
+        """A condition on the columns `baskets` and `n`."""
         share = f"cast(baskets as {SYNTAX[self.engine.dialect].double}) / n"
         return f"baskets >= {self.thresholds.count} and {share} >= {self._share(self.thresholds.support)}"
 
@@ -130,7 +134,7 @@ class Levels:
             keys=_renamed(keys, self._basket + self._by),
             item=self.item.exact,
             source=self.engine.quote(*self.source),
-            has_basket=self._has_basket,
+            has_basket=self.has_basket,
         )
 
     def _segments(self) -> str:
@@ -148,7 +152,7 @@ class Levels:
             lines=self.table("lines"),
             segments=self.table("segments"),
             same_segment=self._same_segment,
-            is_frequent=self._is_frequent,
+            is_frequent=self.is_frequent,
         )
 
     def _itemsets(self, length: int) -> str:
@@ -157,7 +161,7 @@ class Levels:
             codes=_listed(_numbered("code", length)),
             candidates=self._candidates(length),
             segments=self.table("segments"),
-            is_frequent=self._is_frequent,
+            is_frequent=self.is_frequent,
         )
 
     def _first_holders(self) -> str:

@@ -16,6 +16,7 @@ from rulesql.runtime.limits import within_memory
 from rulesql.sources.columns import find_name
 from rulesql.warehouse.engines import Column, Connection, Engine, Name, engine_named, engine_of, split_name
 from rulesql.warehouse.levels import Levels, Step
+from rulesql.warehouse.masks import count_by_masks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,9 +93,13 @@ def mine(
             raise StorageError(
                 f"the table {'.'.join(levels.into)} exists; name another, or pass replace=True"
             )
-        longest = _count(levels, max_len, limit, scratch)
-        _create(engine, [levels.all_counts(longest)], scratch)
-        written = _size(engine, levels.table("counts"))
+        if quickly_counted := count_by_masks(levels, max_len, lambda step: _create(engine, [step], scratch)):
+            counts = quickly_counted.all_counts(max_len)
+        else:
+            counts = levels.all_counts(_count_by_levels(levels, max_len, limit, scratch))
+        _create(engine, [counts], scratch)
+        written = _size(engine, counts.table)
+        _check_limit(written, limit)
         [(unnamed,)] = engine.run(levels.unnamed_rows())
         if unnamed:
             warn(
@@ -250,7 +255,7 @@ def _find_target(engine: Engine, source: Name, request: _Request) -> Name:
     return into
 
 
-def _count(levels: Levels, max_len: int, limit: Limit, scratch: list[str]) -> int:
+def _count_by_levels(levels: Levels, max_len: int, limit: Limit, scratch: list[str]) -> int:
     """Fill the scratch tables, level by level. Return the length of the last level."""
     engine = levels.engine
     _create(engine, levels.steps(1), scratch)
@@ -261,14 +266,18 @@ def _count(levels: Levels, max_len: int, limit: Limit, scratch: list[str]) -> in
         at_most += itemsets * sum(comb(length, right) for right in levels.consequents(length))
         if at_most > limit.max_rules:
             at_most = _size(engine, f"({levels.counts(range(2, length + 1))}) as counts")
-        if at_most > limit.max_rules:
-            raise LimitError(
-                f"there are more than {limit.max_rules:,} rules; "
-                "raise the thresholds, lower max_len or raise max_rules"
-            )
+        _check_limit(at_most, limit)
         if itemsets <= length:  # a longer set has more subsets than this
             break
     return length
+
+
+def _check_limit(rules: int, limit: Limit) -> None:
+    if rules > limit.max_rules:
+        raise LimitError(
+            f"there are more than {limit.max_rules:,} rules; "
+            "raise the thresholds, lower max_len or raise max_rules"
+        )
 
 
 def _create(engine: Engine, steps: list[Step], scratch: list[str]) -> None:

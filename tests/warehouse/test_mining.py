@@ -164,3 +164,16 @@ def test_text_is_compared_exactly_and_no_measures_means_the_usual_ones(host):
     )
     assert warehouse.mine(host.con, "caseless", into="exact", measures=None, max_len=2, **SIMPLE) == 4
     assert_same_as_mine(host, table, "exact", **SIMPLE)
+
+
+@pytest.mark.filterwarnings("ignore::rulesql.DataWarning")
+def test_spark_counts_few_items_as_bits(spark_engine, monkeypatch):
+    """Items on both sides of a word's end, with repeats, NULLs and a composite key."""
+    monkeypatch.setattr(warehouse.mining, "_count_by_levels", None)
+    rng = random.Random(3)
+    rows = [(rng.choice([1, 2, None]), rng.randint(1, 9), rng.choice([*range(70), None])) for _ in range(400)]
+    table = table_of(["store", "basket", "item"], rows)
+    spark_engine.load("few_items", table)
+    options = {"basket": ["store", "basket"], "item": "item", "min_support": 0.1, "max_consequent": 2}
+    warehouse.mine(spark_engine.con, "few_items", into="by_bits", measures=[], **options)
+    assert assert_same_as_mine(spark_engine, table, "by_bits", measures=[], **options) > 1000
