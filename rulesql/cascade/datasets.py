@@ -67,7 +67,7 @@ class Dataset:
 def build_dataset(
     name: str, frame: pd.DataFrame, roles: Roles, labels: Mapping[str, pd.Series], equal_rows: EqualRows
 ) -> Dataset:
-    """Make a data set of a frame of doubles and text. `labels` holds those from outside, by clusterer."""
+    """Make a data set of a frame of numbers and text. `labels` holds those from outside, by clusterer."""
     row_ids = np.flatnonzero(frame[roles.target].notna())
     if len(row_ids) < len(frame):
         warn(

@@ -7,7 +7,13 @@ from rulesql.cascade.database import RunTables, require_writable
 from rulesql.errors import InputError
 
 _BY_LEARNER = ("cascade_errors", "cascade_fits", "cascade_failures")
-_BY_CLUSTERER = (*_BY_LEARNER, "cascade_clusterings", "cascade_weights", "cascade_fold_indices")
+_BY_CLUSTERER = (
+    *_BY_LEARNER,
+    "cascade_clusterings",
+    "cascade_label_lists",
+    "cascade_weights",
+    "cascade_fold_indices",
+)
 
 
 def drop(

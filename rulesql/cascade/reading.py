@@ -214,20 +214,26 @@ def _read(
     selected = {}
     for column in [*roles.features, roles.target]:
         is_coded = column == roles.target or column in roles.categorical
-        selected[column] = _as_double_or_text(name, column, types[column], is_coded)
+        selected[column] = _as_number_or_text(name, column, types[column], is_coded)
     for column in filter(None, [roles.id, roles.groups, *roles.held_back]):
         selected[column] = f"{identifier(column)}::varchar as {identifier(column)}"
-    frame = fetch(table.select(", ".join(selected.values()))).to_pandas()
+    if list(selected.values()) != list(
+        map(identifier, types)
+    ):  # binding takes longer than reading a small table
+        table = table.select(", ".join(selected.values()))
+    frame = fetch(table).to_pandas()
     for clusterer, each in reading.outside.items():
         if isinstance(each, Column):
             labels[clusterer] = frame[find_name(roles.held_back, each.name, name)]
     return build_dataset(name, frame, roles, labels, reading.equal_rows)
 
 
-def _as_double_or_text(dataset: str, column: str, kind: duckdb.sqltypes.DuckDBPyType, is_coded: bool) -> str:
+def _as_number_or_text(dataset: str, column: str, kind: duckdb.sqltypes.DuckDBPyType, is_coded: bool) -> str:
     quoted = identifier(column)
     if kind.id in _NESTED:
         raise InputError(f"{dataset}: the column {column!r} holds {kind}, not numbers or text; exclude it")
+    if kind.id in ("double", "varchar") or (kind.id == "bigint" and not is_coded):
+        return quoted
     if kind.id in _FRACTIONS or (not is_coded and kind.id.endswith(("int", "integer"))):
         return f"{quoted}::double as {quoted}"
     if not is_coded and kind.id.startswith(("date", "time", "interval")):

@@ -15,8 +15,8 @@ PROTOCOL = 2  # which rows and columns count, how they are split, and how a clus
 
 TABLES = (
     "cascade_runs", "cascade_estimators", "cascade_datasets", "cascade_columns", "cascade_rows",
-    "cascade_folds", "cascade_clusterings", "cascade_weights", "cascade_errors", "cascade_fits",
-    "cascade_fold_indices", "cascade_failures",
+    "cascade_folds", "cascade_clusterings", "cascade_label_lists", "cascade_weights", "cascade_errors",
+    "cascade_fits", "cascade_fold_indices", "cascade_failures",
 )  # fmt: skip
 _VIEWS_OF_1 = (
     "cascade_summary", "cascade_pairwise", "cascade_comparisons", "cascade_standings", "cascade_matches",

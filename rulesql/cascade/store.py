@@ -19,7 +19,7 @@ from rulesql.cascade.units import Failure, Key, Outcome, Score
 from rulesql.runtime.typed import fetch
 
 _KEY = ", ".join(Key._fields)
-_NO_LABEL = int(np.iinfo(np.int32).min)  # in the place of a row that was left out
+_LABELS_IN_A_LIST = 128
 
 
 def add_run(tables: RunTables, seed: int, ks: list[int]) -> None:
@@ -146,41 +146,62 @@ def _add_clusterings(tables: RunTables, outcomes: Sequence[Outcome], row_ids: di
     clusterings = [each for outcome in outcomes for each in outcome.clusterings]
     counts = [len(outcome.clusterings) for outcome in outcomes]
     keys = pa.Table.from_pylist([outcome.key._asdict() for outcome in outcomes])
-    keys = keys.take(np.repeat(np.arange(len(outcomes)), counts))
-    keys = keys.append_column("k", pa.array([each.k for each in clusterings], pa.int32()))
+    keys = _repeated(keys, counts).append_column("k", pa.array([each.k for each in clusterings], pa.int32()))
     columns = {
         "is_trivial": [each.is_trivial for each in clusterings],
         "seconds": np.repeat([each.clustering_seconds / len(each.clusterings) for each in outcomes], counts),
         "label_names": pa.array([each.names for each in clusterings], pa.list_(pa.string())),
-        "labels": _lists(
-            [_labels_by_row_id(each, row_ids[each.key.dataset]) for each in outcomes], _NO_LABEL
-        ),
     }
     tables.insert("cascade_clusterings", _beside(keys, columns))
 
-    weights = {at: each.weights for at, each in enumerate(clusterings) if each.weights is not None}
+    starts = {name: _list_starts(row_ids[name]) for name in {outcome.key.dataset for outcome in outcomes}}
+    first_row_ids, lengths, labels = [], [], []
+    for outcome in outcomes:
+        its_starts = starts[outcome.key.dataset]
+        first_row_ids += [row_ids[outcome.key.dataset][its_starts[:-1]]] * len(outcome.clusterings)
+        lengths += [np.diff(its_starts)] * len(outcome.clusterings)
+        labels.append(_labels_of_both_halves(outcome))
+    columns = {
+        "first_row_id": np.concatenate(first_row_ids),
+        "labels": _lists(labels, np.concatenate(lengths)),
+    }
+    tables.insert("cascade_label_lists", _beside(_repeated(keys, [len(each) for each in lengths]), columns))
+
+    weights = [each.weights for each in clusterings if each.weights is not None]
     if weights:
-        sizes = [len(each) for each in weights.values()]
+        widths = np.repeat([each.shape[1] for each in weights], [len(each) for each in weights])
         columns = {
-            "label": [label for size in sizes for label in range(size)],
-            "weights": _lists(list(weights.values())),
+            "label": [label for each in weights for label in range(len(each))],
+            "weights": _lists(weights, widths),
         }
-        tables.insert("cascade_weights", _beside(keys.take(np.repeat(list(weights), sizes)), columns))
+        n_rows = [0 if each.weights is None else len(each.weights) for each in clusterings]
+        tables.insert("cascade_weights", _beside(_repeated(keys, n_rows), columns))
 
 
-def _labels_by_row_id(outcome: Outcome, row_ids: np.ndarray) -> np.ndarray:
-    labels = np.full((len(outcome.clusterings), row_ids[-1] + 1), _NO_LABEL, np.int32)
-    labels[:, row_ids[~outcome.is_test]] = [each.train for each in outcome.clusterings]
-    labels[:, row_ids[outcome.is_test]] = [each.test for each in outcome.clusterings]
+def _list_starts(row_ids: np.ndarray) -> np.ndarray:
+    """Where each list of labels starts, and the last ends. A list holds rows that follow each other.
+
+    >>> _list_starts(np.array([0, 1, 5, 6, 127, 128])).tolist()
+    [0, 2, 4, 5, 6]
+    """
+    is_start = (np.diff(row_ids, prepend=-2) > 1) | (row_ids % _LABELS_IN_A_LIST == 0)
+    return np.append(np.flatnonzero(is_start), len(row_ids))
+
+
+def _labels_of_both_halves(outcome: Outcome) -> np.ndarray:
+    labels = np.empty((len(outcome.clusterings), len(outcome.is_test)), np.int32)
+    labels[:, ~outcome.is_test] = [each.train for each in outcome.clusterings]
+    labels[:, outcome.is_test] = [each.test for each in outcome.clusterings]
     return labels
 
 
-def _lists(matrices: Sequence[np.ndarray], null: int | None = None) -> pa.Array:
-    """A list for each row of each matrix."""
-    lengths = np.repeat([each.shape[1] for each in matrices], [len(each) for each in matrices])
-    values = np.concatenate(matrices, axis=None)
-    is_null = values == null if null is not None and values.min() == null else None
-    return pa.LargeListArray.from_arrays(np.append(0, lengths.cumsum()), pa.array(values, mask=is_null))
+def _lists(arrays: Sequence[np.ndarray], lengths: np.ndarray) -> pa.Array:
+    """All the values of `arrays`, cut into lists of these lengths."""
+    return pa.LargeListArray.from_arrays(np.append(0, lengths.cumsum()), np.concatenate(arrays, axis=None))
+
+
+def _repeated(table: pa.Table, counts: Sequence[int]) -> pa.Table:
+    return table.take(np.repeat(np.arange(len(table)), counts))
 
 
 def _beside(table: pa.Table, columns: Row) -> pa.Table:
@@ -199,14 +220,14 @@ def stored_clusterings(tables: RunTables, key: Key, is_test: np.ndarray) -> list
     weights: dict[int, list[list[float]]] = {}
     for k, _, row in sorted(tables.select("k, label, weights", "cascade_weights", **key._asdict())):
         weights.setdefault(k, []).append(row)
-    rows = fetch(tables.query("k, label_names, labels", "cascade_clusterings", **key._asdict())).sort_by("k")
+    names = dict(tables.select("k, label_names", "cascade_clusterings", **key._asdict()))
+    lists = fetch(tables.query("k, first_row_id, labels", "cascade_label_lists", **key._asdict()))
+    lists = lists.sort_by([("k", "ascending"), ("first_row_id", "ascending")])
+    by_k = lists["labels"].combine_chunks().flatten().to_numpy().reshape(len(names), -1)
     clusterings = []
-    for k, names, stored in zip(
-        rows["k"].to_pylist(), rows["label_names"].to_pylist(), rows["labels"], strict=True
-    ):
-        labels = stored.values.drop_null().to_numpy()
+    for k, labels in zip(lists["k"].unique().to_pylist(), by_k, strict=True):
         its_weights = np.array(weights[k]) if weights else None
-        clusterings.append(Clustering.of(k, labels[~is_test], labels[is_test], its_weights, names))
+        clusterings.append(Clustering.of(k, labels[~is_test], labels[is_test], its_weights, names[k]))
     return clusterings
 
 

@@ -4,8 +4,9 @@ create view if not exists cascade_labels as
 from (
     select
         run collate c as run, dataset collate c as dataset, repetition, test_half,
-        clusterer collate c as clusterer, k, unnest(range(len(labels))) as row_id, unnest(labels) as label
-    from cascade_clusterings
+        clusterer collate c as clusterer, k,
+        first_row_id + unnest(range(len(labels))) as row_id, unnest(labels) as label
+    from cascade_label_lists
 )
 where label is not null;
 

@@ -29,24 +29,32 @@ update cascade_estimators set labelling = 'predict'
 where role = 'clusterer' and starts_with(definition, 'rulesql.');
 
 insert into cascade_clusterings by name
+select
+    run collate c as run, dataset collate c as dataset, repetition, test_half, clusterer collate c as clusterer, k,
+    count(distinct label) in (1, count(label)) as is_trivial
+from ${old_labels}
+group by all;
+
+insert into cascade_label_lists by name
 with labels as (
     select
         run collate c as run, dataset collate c as dataset, repetition, test_half,
-        clusterer collate c as clusterer, coalesce(k, 0) as k, row_id, label
+        clusterer collate c as clusterer, k, row_id, label
     from ${old_labels}
 ),
 
--- A list has a place for every row of the source, also for those that were left out.
-places as (
-    select run, dataset, repetition, test_half, clusterer, k, unnest(range(max(row_id) + 1)) as row_id
+-- Rows that follow each other without a gap have the same distance from their position.
+stretches as (
+    select
+        *,
+        row_id - row_number() over (
+            partition by run, dataset, repetition, test_half, clusterer, k order by row_id asc
+        ) as stretch
     from labels
-    group by run, dataset, repetition, test_half, clusterer, k
 )
 
 select
-    run, dataset, repetition, test_half, clusterer, nullif(k, 0) as k,
-    count(distinct label) in (1, count(label)) as is_trivial,
-    list(label order by row_id asc) as labels
-from places
-left join labels using (run, dataset, repetition, test_half, clusterer, k, row_id)
-group by all;
+    run, dataset, repetition, test_half, clusterer, k,
+    min(row_id) as first_row_id, list(label order by row_id asc) as labels
+from stretches
+group by run, dataset, repetition, test_half, clusterer, k, stretch, row_id // 128;

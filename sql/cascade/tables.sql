@@ -67,7 +67,6 @@ create table if not exists cascade_folds (
     half integer
 );
 
--- The view cascade_labels has a row for each label. Writing those rows would take longer than finding them.
 create table if not exists cascade_clusterings (
     run varchar,
     dataset varchar,
@@ -77,7 +76,19 @@ create table if not exists cascade_clusterings (
     k integer,
     is_trivial boolean,
     seconds double,
-    label_names varchar[],
+    label_names varchar[]
+);
+
+-- The view cascade_labels has a row for each label. Writing those rows would take longer than finding them.
+-- The lists are short, because each checkpoint writes the table's last group of 122,880 rows again.
+create table if not exists cascade_label_lists (
+    run varchar,
+    dataset varchar,
+    repetition integer,
+    test_half integer,
+    clusterer varchar,
+    k integer,
+    first_row_id bigint,
     labels integer[]
 );
 

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import pytest
+from sklearn.dummy import DummyClassifier
 
 from rulesql import LimitError, cascade
 from tests.cascade.support import blobs, evaluate
@@ -33,6 +34,13 @@ def test_settings_and_names(con):
     with duckdb.connect() as plain:
         assert results(con) == results(plain)
     assert con.sql("select current_setting('preserve_insertion_order')").fetchall() == [(False,)]
+
+
+def test_the_rows_of_a_large_table_keep_their_order(con):
+    con.execute("create table t as select sin(i) as x, i % 2 as class from range(260_000) r(i) order by i")
+    con.execute("set preserve_insertion_order = false")
+    evaluate(con, "t", clusterers="random", learners=DummyClassifier(), k=2)
+    assert con.sql("select bool_and(features[1] = sin(row_id)) from cascade_rows").fetchall() == [(True,)]
 
 
 def test_a_macro_named_like_a_function(con):
