@@ -24,6 +24,7 @@ _NULL_DOUBLE = -1  # the bits of a NaN other than np.nan
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 Result = TypeVar("Result")
+Sliced = TypeVar("Sliced", bound=Column | pa.Table)
 
 
 class Numbered(NamedTuple):
@@ -91,9 +92,9 @@ def _bits_of_doubles(column: Column) -> np.ndarray:
 
 
 def in_slices(
-    con: duckdb.DuckDBPyConnection, function: Callable[[Column], Result], column: Column
+    con: duckdb.DuckDBPyConnection, function: Callable[[Sliced], Result], column: Sliced
 ) -> list[Result]:
-    """Apply a function to consecutive slices of a column, one for each thread of `con` if it is large."""
+    """Apply a function to a column or table, in a slice for each thread of `con` if it is large."""
     parts = column.nbytes // _BYTES_PER_THREAD
     if parts > 1:
         parts = min(parts, allowance(con).threads)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from duckdb import sqltypes
 from duckdb.sqltypes import DuckDBPyType
 
-from rulesql.baskets.encoding import number_rows, typed
+from rulesql.baskets.encoding import in_slices, number_rows, typed
 from rulesql.baskets.layout import Layout
 from rulesql.errors import InputError, first_line, warn
 from rulesql.runtime import arrow
@@ -83,7 +83,7 @@ def read_rows(
     try:
         if in_memory is not None and (condition is None or (layout.basket and _keeps_order(con))):
             limits.require(WORKING_BYTES * in_memory.num_rows, READ_LESS)
-            table = in_memory if condition is None else in_memory.filter(_meets(con, relation, condition))
+            table = in_memory if condition is None else _filtered(con, in_memory, relation, condition)
         elif layout.basket or (condition is None and _keeps_order(con)):
             table = _fetch_within(con, _selected(relation, types, condition), limits)
         else:
@@ -103,13 +103,16 @@ def _has_variant(sql_type: DuckDBPyType) -> bool:
     return sql_type.id == "variant" or any(map(_has_variant, parts_of(sql_type).values()))
 
 
-def _meets(
-    con: duckdb.DuckDBPyConnection, relation: duckdb.DuckDBPyRelation, condition: str
-) -> pa.ChunkedArray:
-    """Whether each row meets the condition."""
+def _filtered(
+    con: duckdb.DuckDBPyConnection, table: pa.Table, relation: duckdb.DuckDBPyRelation, condition: str
+) -> pa.Table:
+    """The rows of `table` for which the same row of `relation` meets the condition."""
     relation.filter(condition)  # refuses what is no condition, such as an aggregate
     with interruptible(con):
-        return fetch(relation.select(f"(\n{condition}\n)::boolean")).column(0)
+        meets = fetch(relation.select(f"(\n{condition}\n)::boolean")).column(0)
+    marked = table.add_column(0, "", meets)
+    parts = in_slices(con, lambda part: part.remove_column(0).filter(part.column(0)), marked)
+    return pa.concat_tables(parts)
 
 
 def _selected(
