@@ -35,7 +35,6 @@ class Baskets:
         attributes: For each column asked for, such as the customer, its value for each basket.
         values: The sum of a numeric column, such as revenue, for each entry of `items`.
         numbers: The numeric columns left uncut, with a value for each basket, or NaN where it is unknown.
-        notes: Always empty, since `note` says how the source was read.
     """
 
     starts: np.ndarray
@@ -49,7 +48,6 @@ class Baskets:
     attributes: dict[str, Typed] = field(default_factory=dict)
     values: np.ndarray | None = None
     numbers: dict[str, np.ndarray] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
