@@ -2,9 +2,9 @@
 
 The three that count pairs are chains of the steps in sql/pairs/:
 
-    pair_rules          read_lines   self_join  as_rules
-    pair_counts         read_lines   self_join  as_counts
-    rules_from_counts   read_counts  sums       as_rules
+    pair_rules          read_lines   frequent_pairs  as_rules
+    pair_counts         read_lines   all_counts
+    rules_from_counts   read_counts  sums            as_rules
 
 The first step reads the caller's arguments. The others are shared with `translate`.
 """
@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 
 from rulesql.functions.macros import trusted_call
 from rulesql.measures import COUNTS, DEFAULT_MEASURES, REGISTRY
-from rulesql.options.mining import DEFAULT_COUNT, DEFAULT_SUPPORT, Thresholds
+from rulesql.options.mining import DEFAULT_COUNT, DEFAULT_SUPPORT
 from rulesql.runtime.sqltext import fill, identifier, literal
 
 RULE_COLUMNS = ("antecedent", "consequent", *COUNTS, *DEFAULT_MEASURES)
@@ -70,28 +70,28 @@ def macros_with_scores(formulas: Mapping[str, str]) -> dict[str, str]:
 
 def pair_rules_steps() -> str:
     """The CTEs from `rulesql_lines` and `rulesql_thresholds` to `rulesql_result`."""
-    return f"{_self_join()},\n{fill('pairs/as_rules')}"
+    pairs = fill(
+        "pairs/frequent_pairs",
+        baskets_and_items=fill("pairs/baskets_and_items"),
+        frequent_items=fill("pairs/frequent_items"),
+        self_join=fill("pairs/self_join", first="one.code"),
+    )
+    return f"{pairs},\n{fill('pairs/as_rules')}"
 
 
 def pair_counts_steps() -> str:
-    """The CTEs from `rulesql_lines` to `rulesql_result`. All pairs stay, as a rare one may add up."""
-    return f"{thresholds_step(Thresholds(min_count=1))},\n{_self_join()},\n{fill('pairs/as_counts')}"
+    """The CTEs from `rulesql_lines` to `rulesql_result`."""
+    return fill(
+        "pairs/all_counts",
+        baskets_and_items=fill("pairs/baskets_and_items"),
+        self_join=fill("pairs/self_join", first="one.segment, one.code"),
+    )
 
 
 def rules_from_counts_steps() -> str:
     """The CTEs from `rulesql_counts` and `rulesql_thresholds` to `rulesql_result`."""
     sums = fill("pairs/sums", frequent_items=fill("pairs/frequent_items"), impossible=literal(_IMPOSSIBLE))
     return f"{sums},\n{fill('pairs/as_rules')}"
-
-
-def thresholds_step(thresholds: Thresholds) -> str:
-    """The CTE `rulesql_thresholds`, of constants."""
-    return fill(
-        "pairs/thresholds",
-        count=thresholds.count,
-        support=thresholds.support,
-        confidence=float(thresholds.min_confidence),
-    )
 
 
 def compared_exactly(value: str) -> str:
@@ -103,10 +103,6 @@ def compared_exactly(value: str) -> str:
 def without_collation(value: str) -> str:
     """A DuckDB expression whose text has no collation of its own."""
     return f"cast_to_type({value}, {fill('collation/retyped', value=value, text='varchar')})"
-
-
-def _self_join() -> str:
-    return fill("pairs/self_join", frequent_items=fill("pairs/frequent_items"))
 
 
 def _read_lines(result_columns: Sequence[str]) -> str:

@@ -1,11 +1,10 @@
--- The items that meet the thresholds. A code belongs to one segment, and follows the items' order.
+-- The items of rulesql_singles that meet the thresholds. A code belongs to one segment.
 -- Shares are compared as count / n: the product least_support * n can round above a whole count.
 rulesql_items as (
     select
-        cast(row_number() over (order by i.item_key asc, i.segment asc) as integer) as code,
-        i.segment, i.item_key, i.baskets, s.n
-    from rulesql_singles as i
-    join rulesql_segments as s on i.segment = s.segment
-    cross join rulesql_thresholds as t
-    where i.baskets >= t.least_count and cast(i.baskets as double) / nullif(s.n, 0) >= t.least_support
+        cast(row_number() over (order by item_key asc, segment asc) as integer) as code,
+        segment, item_key, baskets, n
+    from rulesql_singles
+    cross join rulesql_thresholds
+    where baskets >= least_count and cast(baskets as double) / nullif(n, 0) >= least_support
 )

@@ -1,4 +1,4 @@
--- From rulesql_counts, the rows of pair_counts, to the same counts of items and pairs as self_join.sql.
+-- From rulesql_counts, the rows of pair_counts, to the same items and pairs as frequent_pairs.sql.
 -- A set that comes twice is added up, whichever of its items is first.
 rulesql_tallies as (
     select
@@ -23,28 +23,19 @@ rulesql_sums as (
     group by segment, set_size, item_key
 ),
 
-rulesql_totals as (
-    select
-        segment,
-        cast(sum(case when set_size = 0 then baskets else 0 end) as bigint) as n,
-        min(baskets) as fewest,
-        max(baskets) as most
-    from rulesql_sums
-    group by segment
-),
-
-rulesql_segments as (
-    select
-        segment,
-        case when fewest >= 0 and most <= n then n else cast(error(concat(
-            ${impossible}, ' (an item in ', cast(case when fewest < 0 then fewest else most end as text),
-            ' of ', cast(n as text), ' baskets)'
-        )) as bigint) end as n
-    from rulesql_totals
-),
-
 rulesql_singles as (
-    select segment, item_key, baskets from rulesql_sums where set_size = 1
+    select segment, item_key, baskets, n
+    from (
+        select
+            segment, set_size, item_key, baskets,
+            cast(sum(case when set_size = 0 then baskets else 0 end) over (partition by segment) as bigint) as n,
+            min(baskets) over (partition by segment) as fewest
+        from rulesql_sums
+    ) as with_totals
+    where case when fewest >= 0 and baskets <= n then set_size else cast(error(concat(
+        ${impossible}, ' (an item in ', cast(case when fewest < 0 then fewest else baskets end as text),
+        ' of ', cast(n as text), ' baskets)'
+    )) as bigint) end = 1
 ),
 
 ${frequent_items},

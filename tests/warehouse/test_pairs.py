@@ -261,3 +261,16 @@ def test_translated_counts_add_up(engine, receipts):
     engine.load("too_few", table_of(["items", "count"], [(["a"], 2), (["b"], 2), (["a", "b"], 2)]))
     with pytest.raises(Exception, match="no baskets have these counts"):
         receipts("select n from rules_from_counts(too_few)")
+
+
+def test_translated_counts_nest_in_one_query(receipts):
+    """Trino plans each mention of a CTE again, and has a limit on the stages of a query."""
+    found = receipts(
+        f"""with first_day as (from tills where day = 0), other_days as (from tills where day > 0),
+        kept as (
+            from pair_counts(first_day, (store, receipt), item)
+            union all from pair_counts(other_days, (store, receipt), item)
+        )
+        select {COUNTS} from rules_from_counts(kept, min_count := 1)"""
+    )
+    assert in_order(found) == brute_force(ROWS)

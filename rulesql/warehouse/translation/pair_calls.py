@@ -66,7 +66,13 @@ class PairCall:
         basket = [f"basket_{place}" for place in range(1, len(columns))]
         steps = _STEPS[self.name]()
         if self.name != "pair_counts":
-            steps = f"{counting.thresholds_step(self.thresholds)},\n{steps}"
+            thresholds = fill(
+                "pairs/thresholds",
+                count=self.thresholds.count,
+                support=self.thresholds.support,
+                confidence=float(self.thresholds.min_confidence),
+            )
+            steps = f"{thresholds},\n{steps}"
         reading = self._reading(source, columns, basket)
         return verbatim(f"(with {reading},\n{self._translated(steps, basket)}\n{self._result()})")
 

@@ -3,6 +3,7 @@
 Where that depends on a column's type, which a translation cannot see, the SQL asks the engine for it.
 """
 
+import re
 from itertools import count
 
 from sqlglot import exp
@@ -39,6 +40,8 @@ class Rewriter:
                 return verbatim(self._quotient(self._double(node.left), node.right))
             case exp.Mod() if self.dialect in ("postgres", "bigquery"):
                 return self._remainder(node)
+            case exp.Literal() if self.dialect == "bigquery" and _is_decimal_operand(node):
+                return verbatim(f"cast('{node.name}' as numeric)")  # or 0.1 + 0.2 would not be 0.3
             case exp.Ln() | exp.Log():
                 return verbatim(self._logarithm(node))
             case exp.Sqrt() | exp.Exp() | exp.Pow():
@@ -179,7 +182,9 @@ class Rewriter:
         high = f"cast(cast({name} as real) as {self.syntax.double})"
         error = f"{high} * {scale} - {scaled} + ({name} - {high}) * {scale}"
         way = f"coalesce(nullif(sign({error}), 0), sign({name}))"
-        is_half = f"abs({scaled}) - floor(abs({scaled})) = 0.5"
+        is_half = f"abs({scaled}) % 1 = 0.5"
+        if self.dialect == "postgres":
+            is_half = f"{scaled} - floor({scaled}) = 0.5"
         whole = f"case when {is_half} then {scaled} + {way} / 2 else {self._nearest_whole(scaled)} end"
         body = f"({whole} / {scale})"
         return self.syntax.let.format(name=name, value=value, body=body) if self.syntax.let else body
@@ -250,7 +255,11 @@ class Rewriter:
                 aggregated(node).replace(exp.cast(aggregated(node).copy(), "int"))
             case exp.Avg() | exp.StddevPop() | exp.StddevSamp():  # which others round to a decimal's scale
                 aggregated(node).replace(verbatim(self._double(aggregated(node))))
-            case exp.Filter() if self.dialect in ("bigquery", "snowflake"):
+            case exp.Filter() if self.dialect in (
+                "bigquery",
+                "snowflake",
+                "trino",
+            ):  # Trino's takes no window
                 function = node.this
                 if function.this is None or isinstance(function.this, exp.Star):
                     function.set("this", exp.Literal.number(1))
@@ -277,6 +286,13 @@ class Rewriter:
                         side.replace(verbatim(self._printed(side)))
                 node.set("safe", False)
         return node
+
+
+def _is_decimal_operand(literal: exp.Literal) -> bool:
+    """Whether a constant with a fraction takes part in arithmetic, and fits BigQuery's nine decimals."""
+    if kind_of(literal) is not Kind.DECIMAL or not isinstance(literal.parent, exp.Add | exp.Sub | exp.Mul):
+        return False
+    return re.fullmatch(r"\d{0,29}\.\d{0,9}", literal.name) is not None
 
 
 def _is_table(subquery: exp.Subquery) -> bool:
