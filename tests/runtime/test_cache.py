@@ -164,3 +164,16 @@ def test_kernels_are_cached_without_numbas_private_names(run, tmp_path, monkeypa
         edit(tmp_path / "far_constants.py", "SCALE = 2", "SCALE = 3")
         cache_files(tmp_path, ".nbi")[0].write_bytes(b"")
         assert run() == (136, False)
+
+
+def test_a_fingerprint_is_the_same_in_every_process():
+    script = (
+        "import numba; from rulesql.runtime.jit.fingerprint import fingerprint;"
+        "flags = {'reassoc', 'contract', 'nsz', 'arcp'};"
+        "print(fingerprint(numba.njit(fastmath=flags)(lambda word: word in {'a', 'b', 'c', 'd'})))"
+    )
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", script], env={**os.environ, "PYTHONHASHSEED": seed})
+        for seed in "12"
+    )
+    assert first == second

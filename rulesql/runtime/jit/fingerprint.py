@@ -68,7 +68,9 @@ def _describe_definition(value: object, names: tuple[str, ...], seen: set[object
         yield function.__name__
         return
     seen.add(function)
-    yield sorted(getattr(value, "targetoptions", {}).items())
+    options = sorted(getattr(value, "targetoptions", {}).items())
+    # The order of a set, such as that of `fastmath`, changes from one process to the next.
+    yield [(name, sorted(setting) if isinstance(setting, set) else setting) for name, setting in options]
     own_names = tuple(_names_in(function.__code__))
     cells = tuple(cell.cell_contents for cell in function.__closure__ or ())
     named = tuple(function.__globals__[name] for name in own_names if name in function.__globals__)
