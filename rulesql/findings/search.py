@@ -257,6 +257,8 @@ def _descend(
         demand = _demand(segment, goal, catch, rule[0], length + 2)
         if not _may_reach(projection, examples, row, demand, catch.bar[0]):
             continue
+        if not _extend_path(segment, path, length):
+            continue
         n_kept = 0
         for later in frames[length, place + 1 : sizes[length]]:
             may_reach = _may_reach(projection, examples, later, demand, catch.bar[0])
@@ -264,7 +266,7 @@ def _descend(
                 frames[length + 1, n_kept] = later
                 extensions[n_kept] = items[later]
                 n_kept += 1
-        if n_kept == 0 or not _extend_path(segment, path, length):
+        if n_kept == 0:
             continue
         _try_each(segment, listed, goal, path, length + 1, extensions[:n_kept], catch, scratch)
         if length + 2 < goal.max_len:

@@ -23,6 +23,7 @@ from rulesql.runtime.limits import Allowance
 from rulesql.runtime.threads import stream
 
 _RULES_PER_FINDING = 40  # the room in a first band
+_GROWTH_AFTER_A_TIE = 32
 _BAND_RATIO = 0.7  # of a band's floor to that of the band before
 _MOST_BANDS_WITH_FLOORS = 8
 _JOBS_PER_THREAD = 32
@@ -94,7 +95,8 @@ class Shortlist:
                 row = next_novel(self.segment, listed, band.rules, row + 1, goal.levels, scratch)
 
             n_bands += 1
-            capacity *= 2
+            is_one_big_tie = len(band.rules) == 0 and band.floor > floor
+            capacity *= _GROWTH_AFTER_A_TIE if is_one_big_tie else 2
             goal = goal._replace(ceiling=band.floor)
             if floor > 0 and n_bands < _MOST_BANDS_WITH_FLOORS:
                 floor = min(floor, _BAND_RATIO * band.floor)

@@ -27,6 +27,8 @@ def why_none(study: Study, n_rules: int, levels: Levels, controls: Controls, hol
     baskets = study.baskets
     if len(baskets) == 0:
         return "No findings: the source has no baskets."
+    if study.has_target and not study.roles.concludes.any():
+        return "No findings: the target has no value in any row."
     if np.diff(baskets.starts).max() + len(baskets.numbers) < 2 and not study.is_apart:
         return "No findings: no basket holds two items; check the columns that were named."
     if n_rules == 0 or (study.roles.required < 0).any():
