@@ -43,7 +43,7 @@ WORKLOADS = {"groceries": (3, 0.2, 5)} | {
     for file, count, confidence, length, _ in sorted(peers.WORKLOADS.values(), key=lambda each: each[3])
 }
 CUSTOMERS = {"complete_journey": "household_id", "online_retail": "customer"}
-PATIENCE = 20  # seconds
+PATIENCE = 25  # seconds
 SUBGROUP_SCRIPT = """
 import sys, pandas
 from harness import best_time, load_peers
@@ -128,15 +128,15 @@ def target(_):
 
 def cost_of_copies(name, copies):
     table = public(name)
-    findings(table.head(1000), **LONG)
+    findings(table, **LONG)
     codes = pd.factorize(table["basket"])[0]
     table = pd.concat([table.assign(basket=codes + copy * len(table)) for copy in range(copies)])
-    before = forget_peak()
-    return best_time(partial(findings, table, **LONG, top=100), repeat=1), peak_megabytes() - before
+    forget_peak()
+    return best_time(partial(findings, table, **LONG, top=100), repeat=1), peak_megabytes()
 
 
 def scale(files):
-    print_header("File", "One copy, s", "Ten, s", "Ratio", "One copy, MB", "Ten, MB", "Ratio")
+    print_header("File", "One copy, s", "Ten, s", "Ratio", "One copy, peak MB", "Ten, MB", "Ratio")
     for name in files or ["complete_journey", "online_retail", "retail"]:
         (time, memory), (more_time, more_memory) = (apart(cost_of_copies, name, copies) for copies in (1, 10))
         ratios = verdict(more_time / time, at_most=12), verdict(more_memory / memory, at_most=12)

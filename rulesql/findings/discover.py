@@ -5,10 +5,10 @@ import numpy as np
 
 from rulesql.errors import warn
 from rulesql.findings.facts import Facts, facts_of
+from rulesql.findings.goal import BY_EVIDENCE, BY_EXCESS, BY_VALUE, Goal
 from rulesql.findings.labels import ItemNames
 from rulesql.findings.layout import Layout, lay_out
 from rulesql.findings.levels import Levels, make_levels, possible_rules
-from rulesql.findings.search import BY_EVIDENCE, BY_EXCESS, BY_VALUE, Goal
 from rulesql.findings.shortlist import Finding, Shortlist
 from rulesql.findings.study import Study, read_study
 from rulesql.findings.summary import note_search, why_none

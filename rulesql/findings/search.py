@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rulesql.findings.bitsets import copy_bits, count_bits, item_overlap, keep_holders, overlap
+from rulesql.findings.catch import Catch, keep
 from rulesql.findings.confirmation import is_compound, is_confirmed
 from rulesql.findings.evidence import evidence, evidence_ceiling
 from rulesql.findings.expected import Scratch, count_in_scope, load_rule
-from rulesql.findings.levels import Levels
-from rulesql.findings.novelty import NO_ITEM, Listed, is_explained, may_join
+from rulesql.findings.goal import BY_EXCESS, BY_VALUE, ROUNDING, Demand, Goal, demand_for
+from rulesql.findings.novelty import Listed, is_explained, may_join
 from rulesql.findings.projection import (
     SLACK,
     Projection,
@@ -31,56 +32,9 @@ from rulesql.findings.worth import mean_value
 from rulesql.runtime.jit import inlined, kernel, step
 from rulesql.runtime.jit.variants import lean_subroutine
 
-BY_EVIDENCE, BY_EXCESS, BY_VALUE = range(3)
-# The sieves add in another order than the tests do, so they ask for this much less.
-_ROUNDING = 1 - 1e-7
-
-
-class Goal(NamedTuple):
-    """Which rules are wanted.
-
-    Attributes:
-        required: The items that every antecedent holds.
-        ranking: What a rule's score is: `BY_EVIDENCE`, `BY_EXCESS` or `BY_VALUE`.
-        keeps_compounds: Whether a rule may be one that `is_compound`.
-        ceiling: The rules that score this much are known already.
-        reads_rows: Whether to project by rows, and not by columns.
-        max_words: The largest projection that one thread may hold.
-    """
-
-    levels: Levels
-    required: np.ndarray
-    max_len: int
-    ranking: int
-    keeps_compounds: bool
-    ceiling: float
-    reads_rows: bool
-    max_words: int
-
-
-class Catch(NamedTuple):
-    """The rules that one thread has kept. When it is full the bar rises, and it drops those below.
-
-    Attributes:
-        rules: (capacity, max_len) The rules, each padded with `NO_ITEM`.
-        scores: (capacity,) Their scores.
-        size: (1,) How many there are.
-        bar: (1,) The lowest score that is still wanted.
-    """
-
-    rules: np.ndarray
-    scores: np.ndarray
-    size: np.ndarray
-    bar: np.ndarray
-
-    @classmethod
-    def empty(cls, capacity: int, max_len: int, bar: float) -> "Catch":
-        rules = np.empty((capacity, max_len), np.int32)
-        return cls(rules, np.empty(capacity), np.zeros(1, np.int64), np.full(1, bar))
-
 
 class Job(NamedTuple):
-    """Some consequents, and of the first items of their antecedents, every `n_parts`-th from `part` on."""
+    """Some consequents, and those of their rules whose first chosen item is `part` modulo `n_parts`."""
 
     consequents: np.ndarray
     part: int
@@ -92,23 +46,14 @@ class _Path(NamedTuple):
 
     Attributes:
         rule: (max_len,) Its items.
-        examples: (max_len, n_words) The hits that hold those items.
-        counter_examples: (max_len, n_words) The misses that hold them.
+        examples: (max_len + 1, n_words) The hits that hold those items.
+        counter_examples: (max_len + 1, n_words) The misses that hold them.
     """
 
     rule: np.ndarray
     examples: np.ndarray
     counter_examples: np.ndarray
     rates: Rates
-
-
-class _Demand(NamedTuple):
-    """What a rule needs, at the least, to pass the tests and to reach the bar."""
-
-    evidence: float
-    excess: float
-    weight: float
-    examples: float
 
 
 @kernel
@@ -128,13 +73,13 @@ def search(
         root[1 + place] = goal.required[place]
     examples = path.examples[len(root)]
     weights = np.zeros(n_items)
-    met = np.empty(n_items + 1, np.int32)
+    room_for_items = np.empty(n_items + 1, np.int32)
 
     for consequent in job.consequents:
         if stop[0]:
             break
         root[0] = consequent
-        demand = _demand(segment, goal, catch, consequent, 2)
+        demand = demand_for(segment, goal, catch.bar[0], consequent, 2)
         if not _start_path(segment, listed, root, demand, path, scratch):
             continue
         if len(root) > 1 and job.part == 0:
@@ -142,24 +87,15 @@ def search(
         if len(root) == goal.max_len:
             continue
 
-        if goal.reads_rows:
-            n_met = weigh_by_rows(segment, examples, path.rates, weights, met)
-        else:
-            n_met = weigh_by_columns(segment, examples, path.rates, demand.weight, weights, met)
-        n_kept = 0
-        for item in met[:n_met]:
-            is_heavy = weights[item] >= demand.weight
-            if is_heavy and segment.items.antecedes[item] and may_join(segment, listed, root, item):
-                met[n_kept] = item
-                n_kept += 1
-            weights[item] = 0.0
-        items = met[:n_kept]
+        n_kept = _first_items(segment, listed, goal, path, demand, weights, room_for_items)
+        items = room_for_items[:n_kept]
         if job.part == 0:
             _try_each(segment, listed, goal, path, len(root), items, catch, scratch)
         if n_kept < 2 or len(root) + 1 == goal.max_len:
             continue
 
-        if n_kept * (count_bits(examples) // 64 + 1 if goal.reads_rows else n_words) > goal.max_words:
+        words_per_item = count_bits(examples) // 64 + 1 if goal.reads_rows else n_words
+        if n_kept * words_per_item > goal.max_words:
             return False
         if goal.reads_rows:
             projection = project_rows(
@@ -171,28 +107,9 @@ def search(
     return True
 
 
-@step
-def _demand(segment: Segment, goal: Goal, catch: Catch, consequent: int, length: int) -> _Demand:
-    """For the rules of `length` items or more."""
-    least_evidence = goal.levels.critical[length]
-    least_excess = 0.0
-    if goal.ranking == BY_EVIDENCE:
-        least_evidence = max(least_evidence, catch.bar[0])
-    elif goal.ranking == BY_EXCESS:
-        least_excess = max(least_excess, catch.bar[0])
-    elif catch.bar[0] > 0:
-        least_excess = catch.bar[0] / max(segment.items.top_values[consequent], 0.0)
-    return _Demand(
-        _ROUNDING * least_evidence,
-        _ROUNDING * least_excess,
-        _ROUNDING * max(least_evidence - SLACK, least_excess),
-        _ROUNDING * max(goal.levels.z**2, least_excess, 1.0),
-    )
-
-
 @lean_subroutine
 def _start_path(
-    segment: Segment, listed: Listed, root: np.ndarray, demand: _Demand, path: _Path, scratch: Scratch
+    segment: Segment, listed: Listed, root: np.ndarray, demand: Demand, path: _Path, scratch: Scratch
 ) -> bool:
     """Start `path` at the consequent and the required items. Returns whether any rule can come of them."""
     for place in range(1, len(root)):
@@ -209,6 +126,33 @@ def _start_path(
         counter_examples[word] = scratch.holders[word] & ~scratch.hits[word]
     count, weight = overlap(examples, examples, path.rates.weights)
     return count >= demand.examples and weight >= demand.weight
+
+
+@lean_subroutine
+def _first_items(
+    segment: Segment,
+    listed: Listed,
+    goal: Goal,
+    path: _Path,
+    demand: Demand,
+    weights: np.ndarray,
+    items: np.ndarray,
+) -> int:
+    """List the items that may extend the root in `items`, and return their number. `weights` stays zeros."""
+    root = path.rule[: 1 + len(goal.required)]
+    examples = path.examples[len(root)]
+    if goal.reads_rows:
+        n_met = weigh_by_rows(segment, examples, path.rates, weights, items)
+    else:
+        n_met = weigh_by_columns(segment, examples, path.rates, demand.weight, weights, items)
+    n_kept = 0
+    for item in items[:n_met]:
+        is_heavy = weights[item] >= demand.weight
+        if is_heavy and segment.items.antecedes[item] and may_join(segment, listed, root, item):
+            items[n_kept] = item
+            n_kept += 1
+        weights[item] = 0.0
+    return n_kept
 
 
 @inlined
@@ -238,7 +182,6 @@ def _descend(
     for row in range(len(items)):
         frames[shortest, row] = row
     sizes[shortest] = len(items)
-    taken[shortest] = job.part
 
     length = shortest
     while length >= shortest and not stop[0]:
@@ -246,15 +189,18 @@ def _descend(
         if place >= sizes[length] - 1:
             length -= 1
             continue
-        taken[length] += job.n_parts if length == shortest else 1
+        taken[length] += 1
         row = frames[length, place]
+        # By item and not by row: another part may have started at another bar, and so have other rows.
+        if length == shortest and items[row] % job.n_parts != job.part:
+            continue
         path.rule[length] = items[row]
         rule = path.rule[: length + 1]
         examples = projected[length + 1]
         for word in range(len(examples)):
             examples[word] = projected[length, word] & projection.bits[row, word]
 
-        demand = _demand(segment, goal, catch, rule[0], length + 2)
+        demand = demand_for(segment, goal, catch.bar[0], rule[0], length + 2)
         if not _may_reach(projection, examples, row, demand, catch.bar[0]):
             continue
         if not _extend_path(segment, path, length):
@@ -276,7 +222,7 @@ def _descend(
 
 
 @step
-def _may_reach(projection: Projection, examples: np.ndarray, row: int, demand: _Demand, bar: float) -> bool:
+def _may_reach(projection: Projection, examples: np.ndarray, row: int, demand: Demand, bar: float) -> bool:
     """Whether those of the `examples` that hold the item in `row` are enough for any rule."""
     count, weight = overlap(examples, projection.bits[row], projection.weights)
     if count < demand.examples or weight < demand.weight:
@@ -284,7 +230,7 @@ def _may_reach(projection: Projection, examples: np.ndarray, row: int, demand: _
     if len(projection.values) == 0:
         return True
     _, value = overlap(examples, projection.bits[row], projection.values)
-    return value >= _ROUNDING * bar
+    return value >= ROUNDING * bar
 
 
 @step
@@ -310,7 +256,7 @@ def _try_each(
     """Add each of `items` in turn to the first `length` of the path, and test the promising rules."""
     columns, rates = segment.columns, path.rates
     for item in items:
-        demand = _demand(segment, goal, catch, path.rule[0], length + 1)
+        demand = demand_for(segment, goal, catch.bar[0], path.rule[0], length + 1)
         examples, expected = item_overlap(columns, item, path.examples[length], rates.of_hits)
         if (
             examples < demand.examples
@@ -348,35 +294,4 @@ def _test(
     if is_explained(segment, listed, rule, excess, goal.levels, scratch):
         return
     if goal.keeps_compounds or not is_compound(segment, rule, goal.levels, scratch):
-        _keep(catch, rule, score)
-
-
-@step
-def _keep(catch: Catch, rule: np.ndarray, score: float) -> None:
-    row = catch.size[0]
-    catch.rules[row] = NO_ITEM
-    for place in range(len(rule)):
-        catch.rules[row, place] = rule[place]
-    catch.scores[row] = score
-    catch.size[0] += 1
-    if catch.size[0] == len(catch.scores):
-        _raise_bar(catch)
-
-
-@step
-def _raise_bar(catch: Catch) -> None:
-    """Make room by dropping the rules that score no more than the mean."""
-    total = 0.0
-    lowest = np.inf
-    for score in catch.scores:
-        total += score
-        lowest = min(lowest, score)
-    catch.bar[0] = max(catch.bar[0], np.nextafter(max(total / len(catch.scores), lowest), np.inf))
-    n_kept = 0
-    for row in range(len(catch.scores)):
-        if catch.scores[row] >= catch.bar[0]:
-            catch.scores[n_kept] = catch.scores[row]
-            for place in range(catch.rules.shape[1]):
-                catch.rules[n_kept, place] = catch.rules[row, place]
-            n_kept += 1
-    catch.size[0] = n_kept
+        keep(catch, rule, score)

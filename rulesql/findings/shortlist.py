@@ -13,10 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rulesql.errors import LimitError
+from rulesql.findings.catch import Catch
 from rulesql.findings.expected import Scratch
 from rulesql.findings.families import find_family
+from rulesql.findings.goal import Goal
 from rulesql.findings.novelty import NO_ITEM, Listed, next_novel
-from rulesql.findings.search import Catch, Goal, Job, search
+from rulesql.findings.search import Job, search
 from rulesql.findings.segment import Segment
 from rulesql.runtime.interrupts import ctrl_c
 from rulesql.runtime.limits import Allowance

@@ -17,10 +17,10 @@ NEGATED = {"negate": True, "order_by": "log10_p"}
 
 
 @pytest.fixture
-def con(monkeypatch, seed):
+def con(request, monkeypatch, seed):
     """Any number of threads, with small jobs and, for some seeds, bands that overflow."""
     monkeypatch.setattr(shortlist, "_ENTRIES_PER_JOB", 20)
-    if seed % 2:
+    if seed % 2 or request.node.originalname == "test_targets":
         monkeypatch.setattr(shortlist, "_RULES_PER_FINDING", 1)
     with duckdb.connect(config={"threads": 1 + seed % 3}) as con:
         yield con
