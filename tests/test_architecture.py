@@ -1,4 +1,4 @@
-"""The code keeps to the layers that docs/architecture.md lists."""
+"""The code keeps to the layout that docs/architecture.md gives."""
 
 import ast
 import re
@@ -6,28 +6,55 @@ from pathlib import Path
 
 import pytest
 
+import rulesql
+
 ROOT = Path(__file__).parents[1]
-TABLE = (
-    (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8").split("## Layers")[1].split("\n## ")[0]
-)
-ROWS = re.findall(r"^\| (`.*?) \|", TABLE, re.MULTILINE)
-LAYER = {name: layer for layer, row in enumerate(ROWS) for name in re.findall(r"`(\w+)`", row)}
-PARTS = sorted({path.stem for path in (ROOT / "rulesql").glob("[a-z]*") if path.name != "py.typed"})
+PACKAGE = ROOT / "rulesql"
+PAGE = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+ROWS = re.findall(r"^\| \w+ \| (`.*) \|$", PAGE.split("## Layout")[1].split("\n## ")[0], re.MULTILINE)
+ORDER = re.findall(r"`(\w+)`", " ".join(ROWS))
+PARTS = sorted({path.stem for path in PACKAGE.glob("[a-z]*") if path.name != "py.typed"})
 
 
-def imports_of(part):
-    files = [*(ROOT / "rulesql").glob(f"{part}.py"), *(ROOT / "rulesql" / part).rglob("*.py")]
-    for node in (node for file in files for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))):
-        if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "rulesql":
-            yield from node.module.split(".")[1:2] or (alias.name for alias in node.names)
+def nodes_of(file):
+    return list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
+
+
+def imported_by(node):
+    """The parts that a statement needs. `import rulesql` reaches every one through its public names."""
+    if isinstance(node, ast.Import):
+        names = [alias.name for alias in node.names]
+    elif isinstance(node, ast.ImportFrom) and node.module == "rulesql":
+        names = [f"rulesql.{rulesql._HOMES.get(alias.name, alias.name)}" for alias in node.names]
+    elif isinstance(node, ast.ImportFrom):
+        assert node.level == 0, "imports are absolute"
+        names = [node.module]
+    else:
+        return set()
+    if "rulesql" in names:
+        return set(ORDER[:-1])
+    return {name.split(".")[1] for name in names if name.startswith("rulesql.")} - {"__version__"}
 
 
 def test_the_table_lists_every_part():
-    assert sorted(LAYER) == PARTS
+    assert sorted(ORDER) == PARTS
 
 
 @pytest.mark.parametrize("part", PARTS)
 def test_imports_run_one_way(part):
-    assert {
-        other for other in imports_of(part) if other != part and LAYER.get(other, -1) >= LAYER[part]
-    } == set()
+    files = [*PACKAGE.glob(f"{part}.py"), *(PACKAGE / part).rglob("*.py")]
+    imported = {other for file in files for node in nodes_of(file) for other in imported_by(node)}
+    assert imported - set(ORDER[: ORDER.index(part) + 1]) == set()
+
+
+def test_only_the_bridge_reaches_an_operation_by_its_name():
+    users = [
+        file for file in PACKAGE.rglob("*.py") if 'import_module("rulesql' in file.read_text(encoding="utf-8")
+    ]
+    assert users == [PACKAGE / "functions" / "bridge.py"]
+
+
+def test_the_files_that_the_page_names_exist():
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", PAGE)
+    places = [ROOT, PACKAGE, PACKAGE / "mining"]
+    assert [path for path in paths if not any((place / path).exists() for place in places)] == []

@@ -22,6 +22,7 @@ from rulesql.runtime.typed import nullable
 
 _ROW = "rulesql_row"
 _ROUNDING = 1e-8  # ten times the error that a measure may have
+_CANDIDATE_BYTES = 250  # its codes, their copies, and its keys while it is sorted
 _CANDIDATES = 50_000  # gathered before the best of them are picked again
 
 # What a worker thread hands over: decoded rules if they are sure to stay, and otherwise their codes.
@@ -101,7 +102,7 @@ class Collector:
         best = rules.take(top_of_each(order, rules.facts[SEGMENT], top))
         self._candidates = [best]
         self.n_rules = best.size
-        self.n_bytes = sum(array.nbytes for array in best)
+        self.n_bytes = _CANDIDATE_BYTES * best.size
         self._next_trim = 2 * best.size + _CANDIDATES
 
         # The rows come by segment, best first, so a full segment ends in its bar.
@@ -132,7 +133,7 @@ class Collector:
     def _add_candidates(self, rules: CodedRules) -> None:
         self._candidates.append(rules)
         self.n_rules += rules.size
-        self.n_bytes += sum(array.nbytes for array in rules)
+        self.n_bytes += _CANDIDATE_BYTES * rules.size
         if self.n_rules > self._next_trim:
             self.trim()
 

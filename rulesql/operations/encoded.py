@@ -13,10 +13,7 @@ from rulesql.ruletable.items import item_type
 from rulesql.ruletable.table import RuleTable
 from rulesql.runtime import arrow
 from rulesql.runtime.jit import lean_kernel
-from rulesql.runtime.limits import allowance
 from rulesql.runtime.typed import Typed
-
-_COPIES = 4  # of a rule table that an operation holds at once: as read, as codes, as a trie, as a result
 
 
 class Encoded(NamedTuple):
@@ -28,7 +25,6 @@ class Encoded(NamedTuple):
 
 def encode(table: RuleTable) -> Encoded:
     """Number the items of a table. The facts of the coded rules are left as zeros."""
-    allowance(table.con).require(_COPIES * table.table.nbytes, "hand in fewer rules")
     antecedents, consequents = (table.table[side].combine_chunks() for side in SIDES)
     parts = [antecedents.flatten(), consequents.flatten()]
     items = pa.chunked_array(parts)

@@ -19,7 +19,7 @@ from rulesql.options.checks import Names
 from rulesql.options.operations import PRUNE
 from rulesql.ruletable.display import displayable
 from rulesql.ruletable.scores import Score
-from rulesql.ruletable.table import Rules, RuleTable
+from rulesql.ruletable.table import FEWER_RULES_IN, Rules, RuleTable
 from rulesql.runtime import arrow
 from rulesql.runtime.jit import kernel, lean_kernel
 from rulesql.runtime.limits import allowance, within_memory
@@ -57,7 +57,7 @@ def prune(
     Returns:
         The other rules, in their order and with all their columns.
     """
-    with within_memory("hand in fewer rules"):
+    with within_memory(FEWER_RULES_IN):
         table = RuleTable(rules, working_connection(con, rules), by)
         score = table.score(measure)
         merits = score.merits()

@@ -24,14 +24,18 @@ from rulesql.ruletable.segments import Segmentation
 from rulesql.ruletable.typed_rules import as_table
 from rulesql.runtime import arrow
 from rulesql.runtime.connections import connection_for, plain_connection
+from rulesql.runtime.limits import allowance, within_memory
 from rulesql.runtime.sqltext import identifier
-from rulesql.runtime.typed import casts, fetch, nullable
+from rulesql.runtime.typed import casts, fetch_within, nullable
 from rulesql.sources import Source, open_source
 from rulesql.sources.columns import find_name, listed, matching_names
 from rulesql.sources.tables import find_table
 
 # A table or a file of rules, one rule as a pair or a mapping, or a list of those.
 Rules: TypeAlias = "Source | RuleTable | Sequence[object] | Mapping[str, object]"
+
+FEWER_RULES_IN = "hand in fewer rules"
+_COPIES = 3  # of a table that an operation holds at once: as read, as codes, and as a result
 
 
 class RuleTable:
@@ -75,7 +79,11 @@ class RuleTable:
 
     @cached_property
     def table(self) -> pa.Table:
-        return fetch(self._relation)
+        limits = allowance(self.con)
+        with within_memory(FEWER_RULES_IN):
+            return fetch_within(
+                self._relation, lambda _, size: limits.require(_COPIES * size, FEWER_RULES_IN)
+            )
 
     @cached_property
     def counts(self) -> list[np.ndarray] | None:

@@ -4,7 +4,7 @@ Arrow lacks some of DuckDB's types, and a connection's settings choose among Arr
 computes on a user's values reads them through `fetch`, and returns them through `to_relation`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import duckdb
@@ -19,6 +19,8 @@ from rulesql.runtime.sqltext import identifier
 # Arrow would lose digits, the zone or the length of these, so they travel as text.
 _AS_TEXT = {"hugeint", "uhugeint", "bignum", "time with time zone", "bit", "uuid", "geometry"}
 _NESTED = {"list", "array", "struct", "map"}
+_CELLS_PER_BATCH = 1 << 20
+_LEAST_BATCH = 2048
 _PLAIN_LAYOUTS = (
     pa.types.is_primitive,
     pa.types.is_null,
@@ -51,10 +53,27 @@ def nullable(values: np.ndarray) -> pa.Array:
 
 def fetch(relation: duckdb.DuckDBPyRelation) -> pa.Table:
     """The rows, in the same Arrow layout under any settings. `relation.types` restores their types."""
-    carriers = [carrier_type(sql_type) for sql_type in relation.types]
-    if carriers != [str(sql_type) for sql_type in relation.types]:
-        relation = relation.select(casts(dict(zip(relation.columns, carriers, strict=True))))
-    return in_plain_layout(relation.to_arrow_table())
+    return in_plain_layout(_carried(relation).to_arrow_table())
+
+
+def fetch_within(relation: duckdb.DuckDBPyRelation, check: Callable[[int, int], None]) -> pa.Table:
+    """As `fetch`, but `check(rows, bytes)` sees the size so far after each batch, and may refuse it."""
+    batches = []
+    n_rows = 0
+    n_bytes = 0
+    batch_size = max(_LEAST_BATCH, _CELLS_PER_BATCH // len(relation.columns))
+    with _carried(relation).to_arrow_reader(batch_size) as reader:
+        try:
+            for batch in reader:
+                batches.append(batch)
+                n_rows += batch.num_rows
+                n_bytes += batch.get_total_buffer_size()
+                check(n_rows, n_bytes)
+        except OSError as error:  # after the first batch, that is what Arrow makes of any error of DuckDB's
+            if str(error).startswith("Out of Memory"):
+                raise MemoryError from error
+            raise duckdb.InvalidInputException(str(error)) from error
+        return in_plain_layout(pa.Table.from_batches(batches, reader.schema))
 
 
 def in_plain_layout(table: pa.Table) -> pa.Table:
@@ -99,6 +118,13 @@ def parts_of(sql_type: DuckDBPyType) -> dict[str, DuckDBPyType]:
     if sql_type.id not in _NESTED:
         return {}
     return {name: kind for name, kind in sql_type.children if isinstance(kind, DuckDBPyType)}
+
+
+def _carried(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    carriers = [carrier_type(sql_type) for sql_type in relation.types]
+    if carriers == [str(sql_type) for sql_type in relation.types]:
+        return relation
+    return relation.select(casts(dict(zip(relation.columns, carriers, strict=True))))
 
 
 def _has_plain_layout(arrow_type: pa.DataType) -> bool:
