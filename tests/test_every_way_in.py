@@ -8,6 +8,7 @@ import contextlib
 import io
 import math
 import random
+import shlex
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ import pytest
 
 import rulesql
 from rulesql.cli import main
+from rulesql.cli.parameters import as_flags
 from rulesql.options.catalog import OPERATIONS
 from rulesql.runtime.sqltext import identifier, literal
 
@@ -222,6 +224,76 @@ def test_mining_inside_the_engine_agrees_with_mine(seed):
         return con.table("result")
 
     assert_same(outcome(inside), outcome(lambda: case.in_python(case.connect())))
+
+
+# For each shape: a query over the table `carts`, the call in Python, and the same in SQL where it differs.
+SHAPES = {
+    "lists": ("things", {"item": "things"}, "item := things"),
+    "one cell": (
+        "array_to_string(things, ', ') as cart",
+        {"item": "cart", "split": ","},
+        "item := cart, split := ','",
+    ),
+    "slots": (", ".join(f"things[{i}] as slot{i}" for i in (1, 2, 3, 4)), {"item": "*"}, "item := '*'"),
+    "ticks": (", ".join(f"if('{x}' in things, 'x', null) as {x}" for x in "abcd"), {"columns": "*"}, None),
+    "yes and no": (
+        ", ".join(f"if('{x}' in things, 'Yes', 'No') as {x}" for x in "abcd"),
+        {"columns": "*", "present": "Yes"},
+        None,
+    ),
+    "quantities": (
+        ", ".join(f"if('{x}' in things, 1 + id % 3, 0) as {x}" for x in "abcd"),
+        {"columns": "*", "quantities": True},
+        None,
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def shaped(tmp_path_factory):
+    """A database with the same baskets as a long table and in every other shape, and some of their rules."""
+    rng, path = random.Random(0), tmp_path_factory.mktemp("shapes") / "shapes.duckdb"
+    carts = [sorted({*rng.sample("abcd", rng.randint(1, 2)), *rng.choice(["", "ab"])}) for _ in range(300)]
+    with rulesql.connect(path) as con:
+        con.from_df(pd.DataFrame({"id": range(len(carts)), "things": carts})).create("carts")
+        con.execute("create table long as select id, unnest(things) as thing from carts")
+        for name, (columns, _, _) in SHAPES.items():
+            con.execute(f"create table {identifier(name)} as select id, {columns} from carts")
+        rulesql.mine("long", con=con, basket="id", item="thing").create("found")
+        con.execute("create table one as from found limit 1")
+    with rulesql.connect(path, read_only=True) as con:
+        yield con, path
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("name", [name for name in OPERATIONS if name not in ("prune", "compare")])
+def test_every_shape_gives_the_long_tables_result(shaped, shape, name, tmp_path):
+    (con, path), operation = shaped, OPERATIONS[name]
+    _, options, in_sql = SHAPES[shape]
+    rules = ["one" if name == "counter_examples" else "found"] if "rules" in operation.tables else []
+    function = getattr(rulesql, name)
+    expected = outcome(lambda: function(*rules, "long", con=con, basket="id", item="thing"))
+    assert outcome(lambda: function(*rules, shape, con=con, basket="id", **options)) == expected
+
+    named = in_sql or ", ".join(f"{identifier(key)} := {literal(value)}" for key, value in options.items())
+    query = f"from {operation.sql_name}({', '.join([*rules, identifier(shape)])}, id, {named})"
+    assert outcome(lambda: con.sql(query)) == expected
+
+    flags = shlex.split(as_flags({"basket": "id", **options}))
+    with pytest.raises(SystemExit, match="0"):
+        main(
+            [
+                name.replace("_", "-"),
+                *rules,
+                shape,
+                "--db",
+                str(path),
+                *flags,
+                "-o",
+                str(tmp_path / "out.parquet"),
+            ]
+        )
+    assert outcome(lambda: duckdb.read_parquet(str(tmp_path / "out.parquet"))) == expected
 
 
 def test_table_functions_nest_over_ctes_and_views():

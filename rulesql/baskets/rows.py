@@ -16,13 +16,11 @@ from rulesql.runtime import arrow
 from rulesql.runtime.interrupts import interruptible
 from rulesql.runtime.limits import Allowance
 from rulesql.runtime.sqltext import identifier
-from rulesql.runtime.typed import Typed, carrier_type, fetch, in_plain_layout, parts_of
+from rulesql.runtime.typed import Typed, carrier_type, fetch, fetch_within, parts_of
 
 READ_LESS = "read fewer rows with filter, or use pair_rules or warehouse.mine, which spill to disk"
 # What it takes to number a row's basket and item, and to group the rows.
 WORKING_BYTES = 24
-_CELLS_PER_BATCH = 1 << 20
-_LEAST_BATCH = 2048
 
 
 @dataclass
@@ -88,10 +86,7 @@ def read_rows(
             table = _fetch_within(con, _selected(relation, types, condition), limits)
         else:
             table, positions = _fetch_in_order(con, relation, types, condition, limits)
-    except (duckdb.ProgrammingError, duckdb.DataError, OSError) as error:
-        # Once the first batch is out, each of DuckDB's errors arrives through Arrow as an OSError.
-        if str(error).startswith("Out of Memory"):
-            raise MemoryError from error
+    except (duckdb.ProgrammingError, duckdb.DataError) as error:
         subject = "cannot read the source" if condition is None else f"filter {condition!r}"
         raise InputError(f"{subject}: {first_line(error)}") from error
     if condition is not None and not table.num_rows:
@@ -168,14 +163,10 @@ def _unused_name(columns: list[str]) -> str:
 def _fetch_within(
     con: duckdb.DuckDBPyConnection, relation: duckdb.DuckDBPyRelation, limits: Allowance
 ) -> pa.Table:
-    """As `fetch`, but batch by batch, so as to stop before the rows outgrow the memory allowed."""
-    batches = []
-    size = 0
-    batch_size = max(_LEAST_BATCH, _CELLS_PER_BATCH // len(relation.columns))
-    with interruptible(con), relation.to_arrow_reader(batch_size) as reader:
-        for batch in reader:
-            batches.append(batch)
-            size += batch.get_total_buffer_size() + WORKING_BYTES * batch.num_rows
-            limits.require(size, READ_LESS)
-        table = pa.Table.from_batches(batches, reader.schema)
-    return in_plain_layout(table)
+    """Stop before the rows, with the room to work on them, outgrow the memory allowed."""
+
+    def check(n_rows: int, n_bytes: int) -> None:
+        limits.require(n_bytes + WORKING_BYTES * n_rows, READ_LESS)
+
+    with interruptible(con):
+        return fetch_within(relation, check)

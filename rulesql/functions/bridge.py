@@ -129,11 +129,11 @@ def _with_expressions(
     kept = {name: name for name in source.columns if not name.startswith("rulesql_")}
     options: dict[str, object] = {}
     for option, text in zip(("basket", "item"), written, strict=True):
-        if text.startswith("'"):  # a constant: it would give one basket, no rules and no error
-            raise InputError("basket and item are columns: write their names bare or in double quotes")
-        if text.startswith("list_value('"):  # names, as in Python
+        if text.startswith("list_value('") or text == "'*'":  # names, as in Python
             for (names,) in source.select(f"rulesql_{option}").limit(1).fetchall():
                 options[option] = names
+        elif text.startswith("'"):  # a constant: it would give one basket, no rules and no error
+            raise InputError("basket and item are columns: write their names bare or in double quotes")
         elif text != "NULL":
             options[option] = text
             kept.setdefault(text, f"rulesql_{option}")

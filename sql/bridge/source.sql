@@ -7,7 +7,6 @@ rulesql_whole_source as not materialized (
 rulesql_source as not materialized (
     select columns(lambda name:
         starts_with(name, 'rulesql_')
-        or "columns" is not null
         or contains(replace(lower(concat(${texts})), '_', ' '), replace(lower(trim(name)), '_', ' '))
     )
     from rulesql_whole_source
@@ -32,10 +31,11 @@ rulesql_source_types as (
 ),
 
 -- `columns` cannot look at `item` or at the rules. Where those name columns, all columns are sent instead:
--- for a key or slots written as in Python, by a list of strings, and for rules that may have segments.
+-- for a key or slots written as in Python, by strings; with no `item`; and for rules that may have segments.
 rulesql_needs as (
     select starts_with(rulesql_written[1], 'list_value(''')
         or starts_with(rulesql_written[2], 'list_value(''')
+        or rulesql_written[2] in ('''*''', 'NULL')
         or ${rules_name_columns} as rulesql_whole
     from rulesql_source_types
 ),
@@ -60,6 +60,6 @@ rulesql_segments as (
             replace(lower(trim(name)), '_', ' ')
         )
     )
-    from rulesql_source
+    from rulesql_whole_source
     limit 0
 )
