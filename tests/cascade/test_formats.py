@@ -110,3 +110,15 @@ def test_a_migration_takes_nothing_of_the_users(old):
 def test_a_run_of_format_1_is_dropped(old):
     cascade.drop(old, "old")
     assert not any(everything(old, layout(old)).values())
+
+
+def test_format_2_opens_whole_and_extends(tmp_path):
+    with duckdb.connect(unpacked(tmp_path, 2)) as con:
+        before, table = contents(con), pets(con)["pets"]
+        assert list(table.columns) == ["tag", "home", "kilos", "coat", "kind"]
+        assert [len(rows) for rows in before.values()] == [5 * 12, 2 * 10 * 12, 10 * 2, 10 * 3, 0]
+        assert len(con.table("cascade_indices")) == 2
+        options = {"groups": "home", "clusterers": ["ssc", "lac"], "learners": ["c45", "dlg"]}
+        assert len(evaluate(con, {"pets": table}, **options, **PETS)) == 5
+        after = contents(con)
+        assert all(row in after[name] for name, rows in before.items() for row in rows)
