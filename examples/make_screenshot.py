@@ -15,15 +15,14 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 def main():
-    rules = rulesql.mine(ROOT / "examples" / "shop.csv", basket="order_id", item="product", min_count=10)
+    findings = rulesql.discover(ROOT / "examples" / "shop.csv", basket="order_id", item="product")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
-        path = rulesql.report(
-            rulesql.prune(rules, "implication_index"), Path(folder, "shop.html"), title="What sells together"
-        )
+        path = rulesql.report(findings, Path(folder, "shop.html"), title="What sells together")
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        page = browser.new_page(viewport={"width": 1120, "height": 1160})
+        page = browser.new_page(viewport={"width": 1120, "height": 1085})
         page.goto(path.as_uri())
-        page.add_style_tag(content=".scroller { max-height: 16.1rem }")  # leaves room for the first plot
+        page.get_by_role("searchbox").fill("pasta")
+        page.get_by_role("searchbox").blur()
         image = Image.open(io.BytesIO(page.screenshot()))
     image.quantize(256, Image.Quantize.MAXCOVERAGE).save(
         ROOT / "docs" / "images" / "report.png", optimize=True

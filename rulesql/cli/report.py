@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from rulesql.cli.messages import note
 from rulesql.cli.options import column_names
 
 
@@ -33,7 +32,9 @@ def report(
     order_by: Annotated[
         str | None, Option(metavar="MEASURE", help="Rank the rules by this measure, the best first.")
     ] = None,
-    top: Annotated[int, Option(metavar="N", help="How many of the best rules the table holds.")] = 1000,
+    top: Annotated[
+        int, Option(metavar="N", help="How many rules are listed while no item is chosen.")
+    ] = 1000,
 ) -> None:
     """Write rules or a cascade run as one HTML page that needs no network."""
     import rulesql
@@ -50,4 +51,3 @@ def report(
         order_by=order_by,
         top=top,
     )
-    note(f"Wrote {output}.")

@@ -1,8 +1,8 @@
 """The look that all plots share."""
 
 import io
-import re
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib import ticker
@@ -13,18 +13,24 @@ from matplotlib.colors import LinearSegmentedColormap, ListedColormap, LogNorm, 
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from rulesql.ruletable.items import side_text
+from rulesql.measures import REGISTRY
+from rulesql.ruletable.items import as_item
 from rulesql.ruletable.scores import Score
+from rulesql.ruletable.short_names import short_name, short_names
 
-INK, MUTED, RULE = "#1f2933", "#616e7c", "#e1e5ea"
-BLUE, ORANGE = "#1f5fa8", "#c8551b"
+INK = "#1f2933"
+MUTED = "#616e7c"
+RULE = "#e1e5ea"
+BLUE = "#1f5fa8"
+ORANGE = "#c8551b"
 LINES = (BLUE, ORANGE, "#12866f", "#9b4f9e", "#b08a00", "#4aa3d8", "#7a5230", INK)
 
 _DIVERGING = LinearSegmentedColormap.from_list(
     "rulesql", ["#a33c0b", "#ee9d5c", "#d8d8d5", "#5c9fd6", "#123f78"]
 )
-# XML cannot hold these, so one in an item would spoil a whole SVG file.
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
+_GREY = 0.5  # the middle of those colours
+_PALEST_BLUE = 0.52
+_SIDE_WIDTH = 76  # characters for all the items of a side
 
 
 class Plot(Figure):
@@ -69,15 +75,17 @@ def subtitle(axes: Axes, text: str) -> None:
 
 
 def label(value: object, width: int = 48) -> str:
-    """A user's text on one line. A long one loses its middle, as names often differ at their ends."""
-    text = _CONTROL.sub(" ", str(value))
-    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
+    """A user's text as a label on its own. `short_names` keeps several apart."""
+    return short_name(value, width)
 
 
-def side_label(items: list[Any]) -> str:
-    """One side of a rule. Its items share the room, so that each can still be told."""
-    width = min(40, max(12, 76 // max(len(items), 1)))
-    return label(", ".join(label(side_text([item]), width) for item in items), 90)
+def side_labels(sides: Sequence[list[object]]) -> list[str]:
+    """A label for each side of some rules. Its items share the room, and different items read differently."""
+    texts = [[str(as_item(item)) for item in side] for side in sides]
+    most_items = max(map(len, texts), default=1)
+    width = int(np.clip(_SIDE_WIDTH // max(most_items, 1), 18, 40))
+    names = short_names((text for side in texts for text in side), width)
+    return [", ".join(names[text] for text in side) for side in texts]
 
 
 def short_number(value: float, _position: object = None) -> str:
@@ -88,34 +96,61 @@ def short_number(value: float, _position: object = None) -> str:
 def plain_log_ticks(axis: Axis, low: float, high: float) -> None:
     """Label a logarithmic axis with plain numbers, enough of them over a short span."""
     span = high / low
-    steps = (1,) if span > 500 else (1, 2, 5)
-    axis.set_major_locator(
-        ticker.LogLocator(subs=steps) if span > 8 else ticker.MaxNLocator(8, steps=[1, 2, 5, 10])
-    )
+    if span > 500:
+        axis.set_major_locator(ticker.LogLocator())
+    elif span > 8:
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    else:
+        axis.set_major_locator(ticker.MaxNLocator(8, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(ticker.FuncFormatter(short_number))
     axis.set_minor_locator(ticker.NullLocator())
 
 
 def colour_scale(score: Score, scores: np.ndarray) -> ScalarMappable:
     """Blue for good scores. If the measure has a value for "no link", that is grey, and worse is orange."""
-    compares_with_chance = score.measure is not None and score.measure.deviation == "independence"
-    is_ratio = compares_with_chance and score.range == (0, np.inf) and score.name != "chi_squared"
-    is_signed = compares_with_chance and score.range[0] < 0
-    usable = scores[np.isfinite(scores)]
-    if is_ratio:
-        usable = usable[usable > 0]
-    outliers = 0.01 if len(usable) > 500 else 0  # a few extreme scores would leave all the rest pale
-    ends = np.quantile(usable, [outliers, 1 - outliers]) if len(usable) else np.ones(2)
-    if ends[0] == ends[1]:
-        ends = np.sort(ends * [0.9, 1.1]) if ends[0] else np.array([0.0, 1.0])
-    sign = 1 if score.higher_is_better else -1
-    if is_ratio or is_signed:
-        reach = np.log(ends) if is_ratio else sign * ends
-        stops = 0.5 + reach / abs(reach).max() / 2
+    neutral = _no_link(score)
+    if neutral == 1:
+        ends = _ends(scores[scores > 0])
+        norm: Normalize = LogNorm(*ends)
+        departures = np.log(ends)
     else:
-        stops = np.array([0.52, 1.0])[::sign]
-    colours = ListedColormap(_DIVERGING(np.linspace(stops[0], stops[1], 256)))
-    return ScalarMappable((LogNorm if is_ratio else Normalize)(*ends), colours)
+        ends = _ends(scores)
+        norm = Normalize(*ends)
+        departures = ends if score.higher_is_better else -ends
+
+    if neutral is not None:
+        first, last = _GREY + departures / abs(departures).max() / 2
+    elif score.higher_is_better:
+        first, last = _PALEST_BLUE, 1.0
+    else:
+        first, last = 1.0, _PALEST_BLUE
+    return ScalarMappable(norm, ListedColormap(_DIVERGING(np.linspace(first, last, 256))))
+
+
+def _no_link(score: Score) -> float | None:
+    """The score of independent sides, if there are scores on both sides of it: 1 for a ratio, or else 0."""
+    if score.measure is None or score.measure.deviation != "independence":
+        return None
+    if score.range[0] < 0:
+        return 0
+    # Chi-squared has the range of a ratio, but starts at "no link".
+    if score.range == (0, np.inf) and score.measure is not REGISTRY["chi_squared"]:
+        return 1
+    return None
+
+
+def _ends(scores: np.ndarray) -> np.ndarray:
+    """The two different scores that the colours span."""
+    finite = scores[np.isfinite(scores)]
+    if len(finite) == 0:
+        finite = np.ones(1)
+    outliers = 0.01 if len(finite) > 500 else 0  # a few extreme scores would leave all the rest pale
+    low, high = np.quantile(finite, [outliers, 1 - outliers])
+    if low < high:
+        return np.array([low, high])
+    if low == 0:
+        return np.array([0.0, 1.0])
+    return np.sort([0.9 * low, 1.1 * low])
 
 
 def colours_of(scores: np.ndarray, scale: ScalarMappable) -> np.ndarray:
@@ -126,10 +161,13 @@ def colours_of(scores: np.ndarray, scale: ScalarMappable) -> np.ndarray:
 def add_colour_bar(axes: Axes, scale: ScalarMappable, scores: np.ndarray, name: str, aspect: float) -> None:
     """A pointed end shows that some scores lie beyond it."""
     low, high = scale.get_clim()
-    if np.any(scores < low):
-        extend = "both" if np.any(scores > high) else "min"
-    else:
-        extend = "max" if np.any(scores > high) else "neither"
+    extend: Literal["neither", "min", "max", "both"] = "neither"
+    if np.any(scores < low) and np.any(scores > high):
+        extend = "both"
+    elif np.any(scores < low):
+        extend = "min"
+    elif np.any(scores > high):
+        extend = "max"
     bar = axes.figure.colorbar(scale, ax=axes, label=name, pad=0.02, aspect=aspect, extend=extend)
     bar.ax.spines["outline"].set_visible(False)
     bar.ax.tick_params(length=0, labelsize=9)

@@ -1,10 +1,13 @@
 """Plots that show a whole rule table at a glance."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import duckdb
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from rulesql.options.checks import Names, check_whole
@@ -15,6 +18,18 @@ from rulesql.ruletable.table import Rules, RuleTable
 from rulesql.runtime import arrow
 
 _SHARES_OF_ALL = ("support", "coverage", "consequent_support")
+_CHARACTER_WIDTH = 0.075  # inches
+_DARK = 0.56  # the mean of red, green and blue under which a cell's text is white
+
+
+class _Cell(NamedTuple):
+    """A row of sql/plots/matrix.sql."""
+
+    row: int
+    column: int
+    antecedent: list[object]
+    consequent: list[object]
+    score: float | None
 
 
 def scatter(
@@ -43,17 +58,20 @@ def scatter(
     total = len(table)
     if total > sample:
         table = _even_sample(table, sample)
-    along, up, colouring = table.score(x), table.score(y), table.score(color)
-    xs, ys, scores = along.values, up.values, colouring.values
-    placed = np.isfinite(xs) & np.isfinite(ys)
+    along = table.score(x)
+    up = table.score(y)
+    colouring = table.score(color)
+    placed = np.isfinite(along.values) & np.isfinite(up.values)
     if not placed.any():
         return canvas.empty_plot(f"No rule has a finite {x} and {y}." if total else NO_RULES)
-    xs, ys, scores = xs[placed], ys[placed], scores[placed]
+    xs = along.values[placed]
+    ys = up.values[placed]
+    scores = colouring.values[placed]
 
     figure, axes = canvas.new_plot(9, 4.8)
     scale = canvas.colour_scale(colouring, scores)
     colours = canvas.colours_of(scores, scale)
-    colours[np.isnan(scores)] = (0, 0, 0, 1)
+    colours[np.isnan(scores)] = to_rgba("black")
     size = np.clip(600 / len(xs) ** 0.5, 7, 45)
     axes.scatter(xs, ys, size, colours, alpha=0.85, linewidths=0, rasterized=len(xs) > 2000)
     _set_axis(axes.xaxis, axes.set_xscale, along, xs)
@@ -116,45 +134,60 @@ def matrix(
     scored = table.query(rulesql_score=chosen.values).select(
         "antecedent, consequent, n_ab, rulesql_score as score"
     )
-    cells = run_query("matrix", scored, rows=rows, columns=columns)
+    cells = [_Cell(*row) for row in run_query("matrix", scored, rows=rows, columns=columns)]
     if not cells:
         return canvas.empty_plot(NO_RULES)
-    antecedents = {row: canvas.side_label(items) for row, _, items, _, _ in cells}
-    consequents = {column: canvas.side_label(items) for _, column, _, items, _ in cells}
+    antecedents = _labels_in_order({cell.row: cell.antecedent for cell in cells})
+    consequents = _labels_in_order({cell.column: cell.consequent for cell in cells})
     scores = np.full((len(antecedents), len(consequents)), np.nan)
-    for row, column, _, _, score in cells:
-        scores[row, column] = score
+    for cell in cells:
+        scores[cell.row, cell.column] = cell.score
 
-    left, top = (0.075 * max(map(len, names.values())) for names in (antecedents, consequents))
-    figure, axes = canvas.new_plot(
-        max(4.5, 1.5 + left + 0.52 * len(consequents)), max(2.2, 0.8 + 0.65 * top + 0.28 * len(antecedents))
-    )
+    figure, axes = _grid(antecedents, consequents)
     scale = canvas.colour_scale(chosen, scores)
     colours = canvas.colours_of(scores, scale)
     axes.pcolormesh(colours, edgecolors="white", linewidth=1)
-    for row, column, _, _, score in cells:
-        ink = "white" if score is not None and colours[row, column, :3].mean() < 0.56 else canvas.INK
-        text = "NULL" if score is None else _cell_text(score)
+    for cell in cells:
+        is_dark = cell.score is not None and colours[cell.row, cell.column, :3].mean() < _DARK
         axes.text(
-            column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=7.5, color=ink, in_layout=False
+            cell.column + 0.5,
+            cell.row + 0.5,
+            _cell_text(cell.score),
+            ha="center",
+            va="center",
+            fontsize=7.5,
+            color="white" if is_dark else canvas.INK,
+            in_layout=False,
         )
-    axes.set_yticks(np.add(list(antecedents), 0.5), list(antecedents.values()))
-    axes.set_xticks(
-        np.add(list(consequents), 0.5),
-        list(consequents.values()),
-        rotation=40,
-        ha="right",
-        rotation_mode="anchor",
-    )
-    axes.set(ylim=(len(antecedents), 0), xlabel="consequent", ylabel="antecedent")
-    axes.grid(visible=False)
-    axes.tick_params(length=0)
     canvas.add_colour_bar(axes, scale, scores, chosen.name, aspect=max(10, 1.5 * len(antecedents)))
     canvas.subtitle(axes, "A blank cell has no rule")
     return canvas.finished(figure)
 
 
-def _cell_text(score: float) -> str:
+def _labels_in_order(sides: dict[int, list[object]]) -> list[str]:
+    return canvas.side_labels([sides[position] for position in sorted(sides)])
+
+
+def _grid(antecedents: list[str], consequents: list[str]) -> tuple[Figure, Axes]:
+    """Axes with a labelled row for each antecedent, from the top, and a column for each consequent."""
+    left_margin = _CHARACTER_WIDTH * max(map(len, antecedents))
+    bottom_margin = 0.65 * _CHARACTER_WIDTH * max(map(len, consequents))  # these labels slant
+    width = max(4.5, 1.5 + left_margin + 0.52 * len(consequents))
+    height = max(2.2, 0.8 + bottom_margin + 0.28 * len(antecedents))
+    figure, axes = canvas.new_plot(width, height)
+    axes.set_yticks(np.arange(len(antecedents)) + 0.5, antecedents)
+    axes.set_xticks(
+        np.arange(len(consequents)) + 0.5, consequents, rotation=40, ha="right", rotation_mode="anchor"
+    )
+    axes.set(xlim=(0, len(consequents)), ylim=(len(antecedents), 0), xlabel="consequent", ylabel="antecedent")
+    axes.grid(visible=False)
+    axes.tick_params(length=0)
+    return figure, axes
+
+
+def _cell_text(score: float | None) -> str:
+    if score is None:
+        return "NULL"
     if abs(score) >= 10:
         return canvas.short_number(score)
     return format(score, ".2f" if abs(score) >= 0.01 else ".1g")

@@ -4,11 +4,11 @@ import os
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import duckdb
 
-from rulesql.errors import InputError
+from rulesql.errors import InputError, note
 from rulesql.options.checks import Names, check_whole
 from rulesql.outputs import atomic_path
 from rulesql.ruletable.table import RuleTable
@@ -21,11 +21,16 @@ if TYPE_CHECKING:
     from rulesql.reporting.page import Page
 
 SUFFIXES = (".html", ".htm")
-MAX_TOP = 10_000  # rows that a browser still sorts without a long wait
+MAX_TOP = 10_000
+
+
+class _CascadeRun(NamedTuple):
+    con: duckdb.DuckDBPyConnection
+    name: str | None
 
 
 def report(
-    results: Source,
+    results: Source | duckdb.DuckDBPyConnection,
     path: str | os.PathLike[str],
     *,
     con: duckdb.DuckDBPyConnection | None = None,
@@ -33,7 +38,7 @@ def report(
     run: str | None = None,
     table: str | None = None,
     title: str | None = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Mapping[str, object] | None = None,
     order_by: str | None = None,
     top: int = 1000,
     figures: "Mapping[str, Figure] | None" = None,
@@ -50,11 +55,14 @@ def report(
         table: The rule table of a .duckdb file. By default `rules`, or else the cascade run.
         title: The page's heading.
         settings: Names and values to list on the page, such as the options given to `mine`.
-        order_by: The measure that ranks the rules. By default, the order of `best_first`.
-        top: How many of the best rules the table holds, up to 10,000. The plots draw on all rules.
+        order_by: The measure or column that ranks the rules. By default, their evidence.
+        top: How many of the best rules are listed while no item is chosen, up to 10,000.
+            The page also holds each item's best rules in each segment.
         figures: Your own matplotlib figures, each under its heading.
     """
-    from rulesql.reporting.page import Section, missing_glyphs_ignored, picture, render
+    from rulesql.reporting.document import render
+    from rulesql.reporting.page import Section, missing_glyphs_ignored, picture
+    from rulesql.reporting.rules.page import rules_page
 
     if Path(path).suffix.lower() not in SUFFIXES:
         raise InputError(f"a report is a web page, so {path} must end in .html")
@@ -62,37 +70,41 @@ def report(
     with atomic_path(path) as scratch, ExitStack() as stack, missing_glyphs_ignored():
         if isinstance(results, str | os.PathLike) and data_suffix(results) in DATABASES:
             results = stack.enter_context(open_database(results, read_only=True))
-        page = _page(results, con, by, run, table, order_by, int(top))
+        if (cascade := _cascade_run(results, run, table)) is not None:
+            page = _cascade_page(cascade)
+        elif run is not None:
+            raise InputError(
+                "run names a cascade run; give its connection or its .duckdb file, not a rule table"
+            )
+        elif isinstance(results, duckdb.DuckDBPyConnection):
+            page = rules_page(RuleTable(table or "rules", results, by), order_by, int(top))
+        else:
+            page = rules_page(RuleTable(results, con, by), order_by, int(top))
         page.title = title or page.title
         page.sections += [Section(heading, image=picture(each)) for heading, each in (figures or {}).items()]
         page.settings = {**(settings or {}), **page.settings}
         scratch.write_text(render(page), encoding="utf-8", errors="replace")
+    note(f"Wrote {path}." if page.explorer is None else f"Wrote {path}, which {page.explorer.contents}.")
     return Path(path)
 
 
-def _page(
-    results: Source,
-    con: duckdb.DuckDBPyConnection | None,
-    by: Names,
-    run: str | None,
-    table: str | None,
-    order_by: str | None,
-    top: int,
-) -> "Page":
+def _cascade_run(results: object, run: str | None, table: str | None) -> _CascadeRun | None:
+    """The cascade run that the arguments name, or None if they name rules."""
     if isinstance(results, duckdb.DuckDBPyRelation) and {"run", "wilcoxon_p"} <= set(results.columns):
-        runs = results.select("run").distinct().fetchall()
-        results, run = open_source(results)[0], runs[0][0] if len(runs) == 1 else run
-    elif isinstance(results, duckdb.DuckDBPyConnection) and run is None:
-        tables = results.sql("select lower(table_name) from information_schema.tables").fetchall()
-        if table or ("rules",) in tables or ("cascade_runs",) not in tables:
-            results, con = table or "rules", results
+        runs = [name for (name,) in results.select("run").distinct().fetchall()]
+        con, _ = open_source(results)
+        return _CascadeRun(con, runs[0] if len(runs) == 1 else run)
+    if not isinstance(results, duckdb.DuckDBPyConnection):
+        return None
+    names = results.sql("select table_name from information_schema.tables").fetchall()
+    tables = {name.lower() for (name,) in names}
+    has_only_runs = "cascade_runs" in tables and "rules" not in tables
+    if run is not None or (table is None and has_only_runs):
+        return _CascadeRun(results, run)
+    return None
 
-    if isinstance(results, duckdb.DuckDBPyConnection):
-        from rulesql.reporting.cascade import cascade_page
 
-        return cascade_page(results, run)
-    if run is not None:
-        raise InputError("run names a cascade run; give its connection or its .duckdb file, not a rule table")
-    from rulesql.reporting.rules import rules_page
+def _cascade_page(cascade: _CascadeRun) -> "Page":
+    from rulesql.reporting.cascade import cascade_page  # it loads matplotlib
 
-    return rules_page(RuleTable(results, con, by), order_by, top)
+    return cascade_page(cascade.con, cascade.name)

@@ -7,7 +7,7 @@ from matplotlib.patches import FancyBboxPatch, Polygon
 
 import rulesql
 from rulesql import plots
-from rulesql.plots.layout import lay_out
+from rulesql.implicative.layout import lay_out
 from tests.plots.tables import AWKWARD, rule, table, texts
 
 

@@ -12,6 +12,7 @@ from rulesql import plots
 from rulesql.measures import REGISTRY
 from rulesql.plots import canvas
 from rulesql.ruletable.scores import Score
+from rulesql.ruletable.short_names import short_names
 from tests.measures import exact
 from tests.plots.tables import AWKWARD, rule, store_run, table, texts
 
@@ -108,6 +109,22 @@ def test_item_text_stays_text(con):
     rules = table(con, [{"when": "$a$"} | rule(item, "bell\x07") for item in AWKWARD])
     assert {*AWKWARD, "bell "} <= set(texts(plots.matrix(rules)))
     assert {"$a$", *(f"{item} → bell " for item in AWKWARD)} <= set(texts(plots.over_time(rules, top=9)))
+
+
+def test_long_names_that_differ_in_the_middle_can_be_told_apart(con):
+    kinds = ("rye", "oat", "spelt")
+    names = [f"Organic wholemeal stone-ground {kind} in a recycled brown paper bag" for kind in kinds]
+    rules = table(con, [{"week": 1} | rule(name, "yeast") for name in names])
+    for plot in (plots.matrix, plots.over_time, plots.implicative_graph):
+        labels = [text for text in texts(plot(rules)) if text.startswith("Organic")]
+        assert [sum(kind in label for label in labels) for kind in kinds] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_different_texts_never_share_a_short_name(seed):
+    rng = np.random.default_rng(seed)
+    texts = {"".join(rng.choice(["a", "b"], 60, p=[0.97, 0.03])) for _ in range(200)}
+    assert len(set(short_names(texts, 18).values())) == len(texts)
 
 
 @pytest.mark.parametrize("plot", [plots.scatter, plots.matrix, plots.over_time])
