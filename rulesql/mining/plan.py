@@ -22,7 +22,9 @@ from rulesql.options.checks import Items, as_list
 from rulesql.options.mining import Constraints
 
 _JOBS_PER_THREAD = 12
-_ENTRIES_PER_JOB = 2000  # at least, or starting a job costs more than doing it
+# The fewest entries that are worth starting a job for. Longer itemsets take far more work for each.
+_ENTRIES_PER_JOB = 2000
+_ENTRIES_PER_JOB_OF_PAIRS = 15_000
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,8 @@ class Plan:
         work = self.roots.counts.cumsum(dtype=np.int64)
         if not len(work):
             return []
-        parts = min(_JOBS_PER_THREAD * threads, 1 + work[-1] // _ENTRIES_PER_JOB)
+        per_job = _ENTRIES_PER_JOB_OF_PAIRS if self.max_size == 2 else _ENTRIES_PER_JOB
+        parts = min(_JOBS_PER_THREAD * threads, 1 + work[-1] // per_job)
         cuts = np.searchsorted(work, work[-1] * np.arange(1, parts) / parts)
         return list(pairwise(sorted({0, *cuts.tolist(), len(work)})))
 
