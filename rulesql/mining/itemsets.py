@@ -86,8 +86,8 @@ def itemsets(
         roles = Roles.of(con, baskets, Constraints(exclude=exclude))
         roles = replace(roles, max_len=wanted.max_len or MAX_SIZE)
         floors = threshold_floors(baskets, roles, support)
-        plan = make_plan(baskets, roles, floors, min_confidence=0)
         budget = Budget.of(con, limit)
+        plan = make_plan(baskets, roles, floors, min_confidence=0, allowance=budget.allowance)
         if wanted.kind == "all":
             found = list_frequent(plan, budget)
         else:

@@ -66,7 +66,7 @@ def list_closed(plan: Plan, budget: Budget, max_len: int | None, *, maximal: boo
     goal = Goal(
         codes=plan.ranks.table[:, CODE].copy(),
         maximal=maximal,
-        takes_closure=max_size == longest and not len(plan.roots.conflicts),
+        takes_closure=max_size == longest and not len(plan.roots.conflicts.pairs),
         limits=limits,
         spent=np.zeros_like(limits),
     )

@@ -171,7 +171,7 @@ def start_search(
     If the caller `keeps_all` that pass the thresholds, too many are refused before any is made.
     """
     # Leaving out unknown rows raises a confidence, so that threshold has to wait for it.
-    plan = make_plan(baskets, roles, floors, 0 if baskets.has_unknowns else min_confidence)
+    plan = make_plan(baskets, roles, floors, 0 if baskets.has_unknowns else min_confidence, budget.allowance)
     required = roles.required[roles.required >= 0]
     incomplete = incomplete_rows(baskets, np.append(plan.ranks.table[:, CODE], required), budget.allowance)
 

@@ -15,16 +15,19 @@ from rulesql.baskets.encoding import number
 from rulesql.baskets.kernels import tally
 from rulesql.baskets.lookup import find_items, item_mask
 from rulesql.errors import InputError
-from rulesql.mining.kernels.eclat import Roots
+from rulesql.mining.kernels.eclat import Conflicts, Roots
 from rulesql.mining.kernels.projection import project, whole_spans
 from rulesql.mining.kernels.rules import MAX_SIZE, Ranks
 from rulesql.options.checks import Items, as_list
 from rulesql.options.mining import Constraints
+from rulesql.runtime.limits import Allowance
 
 _JOBS_PER_THREAD = 12
 # The fewest entries that are worth starting a job for. Longer itemsets take far more work for each.
 _ENTRIES_PER_JOB = 2000
 _ENTRIES_PER_JOB_OF_PAIRS = 15_000
+_SEGMENTED_ENTRY_BYTES = 24  # its segment, its key and its copy
+_COPY_BYTES = 80  # its share of a hash table, and then its facts as a copy and as a rank
 
 
 @dataclass(frozen=True)
@@ -140,8 +143,14 @@ class _Copies:
         return len(self.code)
 
 
-def make_plan(baskets: Baskets, roles: Roles, floors: np.ndarray, min_confidence: float) -> Plan:
+def make_plan(
+    baskets: Baskets, roles: Roles, floors: np.ndarray, min_confidence: float, allowance: Allowance
+) -> Plan:
     """Rank the items that reach their segment's floor, and rewrite the baskets over those ranks."""
+    if baskets.segments:
+        most_copies = min(len(baskets.items), baskets.n_items * len(floors))
+        needed = _SEGMENTED_ENTRY_BYTES * len(baskets.items) + _COPY_BYTES * most_copies
+        allowance.require(needed, "use a coarser by, or fewer rows")
     copies = _copies(baskets, roles, floors)
     if len(roles.required):
         _merge_required(copies, baskets, roles.required)
@@ -239,7 +248,7 @@ def _roots(copies: _Copies, chosen: np.ndarray, baskets: Baskets, roles: Roles, 
         min_counts=copies.floor[chosen].astype(np.int32),
         max_sizes=np.where(copies.gives_rules[chosen], max_size, side_size).astype(np.int32),
         n_extending=n_extending,
-        conflicts=_conflicts(baskets.conflicts, copies.code[chosen], copies.segment[chosen]),
+        conflicts=_conflicts(baskets.conflicts, copies.code[chosen], baskets.n_items),
     )
 
 
@@ -249,25 +258,10 @@ def _tally(entries: np.ndarray, size: int) -> np.ndarray:
     return counts
 
 
-def _conflicts(pairs: np.ndarray, code: np.ndarray, segment: np.ndarray) -> np.ndarray:
-    """Pairs of codes as the `conflicts` of `Roots`, given each rank's code and segment."""
-    if not len(pairs) or not len(code):
-        return np.empty(0, np.int64)
-    pairs = pairs.astype(np.int64)
-    keys = code.astype(np.int64) << 32 | segment
-    rank_at = np.argsort(keys)
-    keys = keys[rank_at]
-
-    # A pair's first item has a rank in each segment where it is frequent: a run of the sorted keys.
-    run_start = np.searchsorted(keys, pairs[:, 0] << 32)
-    run_end = np.searchsorted(keys, (pairs[:, 0] + 1) << 32)
-    pair = np.repeat(np.arange(len(pairs)), run_end - run_start)
-    place_in_run = np.arange(len(pair)) - np.searchsorted(pair, pair)
-    one = rank_at[run_start[pair] + place_in_run]
-
-    # Look for the second item in the same segment.
-    sought = pairs[pair, 1] << 32 | segment[one]
-    place = np.searchsorted(keys, sought).clip(max=len(keys) - 1)
-    found = keys[place] == sought
-    one, other = one[found], rank_at[place[found]]
-    return np.unique(np.maximum(one, other) << 32 | np.minimum(one, other))
+def _conflicts(pairs: np.ndarray, codes: np.ndarray, n_items: int) -> Conflicts:
+    """Those `pairs` of codes that the search can meet, given the code of each rank."""
+    has_rank = np.zeros(n_items, bool)
+    has_rank[codes] = True
+    one, other = pairs[has_rank[pairs].all(axis=1)].astype(np.int64).T
+    keys = np.maximum(one, other) << 32 | np.minimum(one, other)
+    return Conflicts(np.unique(keys), codes.astype(np.int64))

@@ -46,8 +46,9 @@ _FEW_BASKETS = 2048  # above this, the deeper levels gain more from each root's 
 
 _NODE_BYTES = 4 * NODE_COLUMNS
 _LEAF_BYTES = 4 * LEAF_COLUMNS
-_TREES_PER_THREAD = 4  # the one that it writes, its copy, and two that wait for the caller
-_BUFFER_SHARE = 4  # the threads' trees take at most a quarter of the allowance, and so do the leaves kept
+_RULE_BYTES = 100  # about, with its items and scores
+_BUFFERS_PER_THREAD = 4  # the one that it writes, its copy, and two that wait for the caller
+_BUFFER_SHARE = 4  # the threads' buffers take at most a quarter of the allowance, and so do the leaves kept
 
 Result = TypeVar("Result")
 
@@ -89,8 +90,9 @@ class Search:
         self._totals = np.zeros(STATE_FIELDS, np.int64)
 
         share = budget.allowance.memory // _BUFFER_SHARE
-        room = share // (budget.threads * _TREES_PER_THREAD * (_NODE_BYTES + _LEAF_BYTES))
-        self._room = max(1, min(_ROOM, room))
+        buffer_bytes = share // (budget.threads * _BUFFERS_PER_THREAD)
+        self._room = min(_ROOM, 1 + buffer_bytes // (_NODE_BYTES + _LEAF_BYTES))
+        self._batch = min(_BATCH, 1 + buffer_bytes // _RULE_BYTES)
         self._leaves_kept = min(_LEAVES_KEPT, share // _LEAF_BYTES)
 
         pieces = self._count(every_rule_kept)
@@ -178,7 +180,7 @@ class Search:
     def _split(self, trees: list[Tree]) -> Iterator[CodedRules]:
         """The rules of some trees, in batches."""
         ranks = self._plan.ranks
-        room = _BATCH + 2 * max(tree.state[WIDEST] for tree in trees)
+        room = self._batch + 2 * max(tree.state[WIDEST] for tree in trees)
         longest = max(tree.state[DEEPEST] for tree in trees) + len(ranks.required)
         out = CodedRules(
             offsets=_buffer(2, room + 1),
@@ -205,7 +207,7 @@ def _gathered(pieces: list[_Piece]) -> list[list[_Piece]]:
     A piece whose leaves are still to be counted stands alone.
     """
     runs: list[list[_Piece]] = []
-    room = 0
+    room = 0.0
     for piece in pieces:
         size = piece.tree.state[TOTAL_SIZE] if piece.has_leaves else math.inf
         if not runs or size > room:

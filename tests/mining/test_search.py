@@ -1,9 +1,12 @@
 """The miner against brute force."""
 
 import random
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -106,3 +109,51 @@ def test_public_data_gives_as_many_rules_as_pyfim(
         len(mine(path, min_count=min_count, min_confidence=min_confidence, max_len=max_len, measures=[]))
         == rules
     )
+
+
+def answers(n_rows, n_answers, n_columns, seed=0):
+    """A wide table of text, with a fifth of its cells empty."""
+    rng = np.random.default_rng(seed)
+    cells = np.char.add("v", rng.integers(n_answers, size=(n_rows, n_columns)).astype(str))
+    return pd.DataFrame(cells).add_prefix("c").mask(rng.random(cells.shape) < 0.2)
+
+
+def capped(memory_limit):
+    return duckdb.connect(config={"memory_limit": memory_limit, "threads": 2})
+
+
+def test_empty_cells_are_discounted_in_segments_that_share_a_word():
+    sizes = [5, 130, 64, 20, 300, 9]
+    table = answers(sum(sizes), 2, 4).assign(part=np.repeat(np.arange(len(sizes)), sizes))
+    rules = rulesql.mine(table.sample(frac=1, random_state=0), columns="*", by="part", min_count=1, max_len=2)
+    rows = rules.select("part, antecedent[1], consequent[1], n, n_a, n_b").fetchall()
+    assert {row[0] for row in rows} == set(range(len(sizes)))
+    for part, antecedent, consequent, *counts in rows:
+        (one, a), (other, b) = antecedent.split("="), consequent.split("=")
+        known = table[table.part == part].dropna(subset=[one, other])
+        assert counts == [len(known), (known[one] == a).sum(), (known[other] == b).sum()]
+
+
+def test_the_bitsets_of_incomplete_rows_are_refused_past_the_memory_limit():
+    with pytest.raises(rulesql.LimitError, match="columns with many distinct values"):
+        rulesql.mine(answers(60_000, 8000, 3), con=capped("100MB"), columns="*", min_count=2, max_len=2)
+
+
+def test_conflicts_take_no_more_memory_with_more_segments():
+    table = answers(1500, 25, 2).assign(part=np.arange(1500) // 5)
+    options = {"columns": "*", "by": "part", "negate": True, "min_count": 4, "max_len": 2, "measures": []}
+    rulesql.mine(table[:50], **options)  # compiled before memory is traced
+    tracemalloc.start()
+    try:
+        rulesql.mine(table, **options)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 20e6
+
+
+def test_an_item_for_each_segment_is_refused_past_the_memory_limit():
+    rows = np.arange(300_000)
+    table = pa.table({"basket": rows // 10, "item": rows % 1009, "part": rows // 20})
+    with pytest.raises(rulesql.LimitError, match="coarser by"):
+        rulesql.mine(table, con=capped("50MB"), basket="basket", item="item", by="part")

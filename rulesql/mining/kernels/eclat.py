@@ -33,6 +33,18 @@ _FIRST_NODE, _NEXT_ITEM, _END_ITEM = range(3)
 _STACK_COLUMNS = 3
 
 
+class Conflicts(NamedTuple):
+    """The pairs of items that no itemset may hold. They go by code, and so serve every segment.
+
+    Attributes:
+        pairs: Each as `higher << 32 | lower`, sorted.
+        codes: Shape (ranks,). The code of each rank.
+    """
+
+    pairs: np.ndarray
+    codes: np.ndarray
+
+
 class Roots(NamedTuple):
     """What to search.
 
@@ -41,14 +53,13 @@ class Roots(NamedTuple):
         min_counts: Shape (ranks,). The count that an itemset under this root needs.
         max_sizes: Shape (ranks,). The size of the largest itemset wanted under this root.
         n_extending: Only the ranks below this can join an itemset.
-        conflicts: The pairs of ranks that no itemset may hold, as sorted `higher << 32 | lower`.
     """
 
     counts: np.ndarray
     min_counts: np.ndarray
     max_sizes: np.ndarray
     n_extending: int
-    conflicts: np.ndarray
+    conflicts: Conflicts
 
 
 class Job(NamedTuple):
@@ -65,7 +76,7 @@ class _Bounds(NamedTuple):
 
     min_count: int
     max_size: int
-    conflicts: np.ndarray
+    conflicts: Conflicts
     stop: np.ndarray
 
 
@@ -248,7 +259,7 @@ def _search_bitsets(
 
 @step
 def _record_children(
-    node: int, size: int, n_found: int, conflicts: np.ndarray, tree: Tree, scratch: Scratch
+    node: int, size: int, n_found: int, conflicts: Conflicts, tree: Tree, scratch: Scratch
 ) -> int:
     """Make the items in `scratch` the children of `node`, which has `size` items. Return how many they are.
 
@@ -258,7 +269,7 @@ def _record_children(
     # Under a root, an item is a rank. Further down, it is the number of one of the node's siblings.
     parent = node - nodes[node, TO_PARENT]
     first_sibling = parent + nodes[parent, TO_CHILDREN]
-    if len(conflicts):
+    if len(conflicts.pairs):
         n_kept = 0
         for i in range(n_found):
             item = scratch.items[i]
@@ -283,15 +294,18 @@ def _record_children(
 
 
 @step
-def in_conflict(conflicts: np.ndarray, one: int, other: int) -> bool:
+def in_conflict(conflicts: Conflicts, one: int, other: int) -> bool:
     """Whether no itemset may hold both ranks. `np.searchsorted` would take long to compile."""
-    pair = max(one, other) << 32 | min(one, other)
+    pairs, codes = conflicts
+    if not len(pairs):
+        return False
+    pair = max(codes[one], codes[other]) << 32 | min(codes[one], codes[other])
     low = 0
-    high = len(conflicts) - 1
+    high = len(pairs) - 1
     while low < high:
         middle = (low + high) >> 1
-        if conflicts[middle] < pair:
+        if pairs[middle] < pair:
             low = middle + 1
         else:
             high = middle
-    return low == high and conflicts[low] == pair
+    return pairs[low] == pair

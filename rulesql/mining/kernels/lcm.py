@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.mining.kernels.eclat import Job, Roots, in_conflict
+from rulesql.mining.kernels.eclat import Conflicts, Job, Roots, in_conflict
 from rulesql.mining.kernels.frequent_items import Scratch, find_frequent_items
 from rulesql.mining.kernels.projection import END, START, WORD_BITS, Occurrences
 from rulesql.mining.kernels.rules import insert_sorted
@@ -186,7 +186,7 @@ def _extend(
     columns: _Columns,
     min_count: int,
     max_size: int,
-    conflicts: np.ndarray,
+    conflicts: Conflicts,
     goal: Goal,
 ) -> bool:
     """Grow the itemset at `depth` by its next candidate, into the level below. Return whether to keep it."""
