@@ -132,6 +132,9 @@ def _best_rules(
     while cluster in map(str.lower, features.columns):
         cluster += "_"
     clusters = labels.select(f"row_id, label::varchar as {cluster}")
+    texts = [
+        name for name, kind in zip(features.columns, features.types, strict=True) if kind.id == "varchar"
+    ]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "no rules", DataWarning)  # a clustering may have none
         rules = mine(
@@ -139,7 +142,13 @@ def _best_rules(
             columns=[*features.columns[1:], cluster],
             consequent_in=[f"{cluster}={label}" for (label,) in labels.select("label").distinct().fetchall()],
             where="lift > 1",
-            **thresholds._asdict(),
+            # Each column is settled, or counts would be taken for quantities and answers for slots.
+            categorical=[*texts, cluster],
+            bins={"*": thresholds.bins},
+            max_len=thresholds.max_len,
+            min_count=thresholds.min_count,
+            min_support=thresholds.min_support,
+            min_confidence=thresholds.min_confidence,
         )
     ranked = best_first(prune(rules, "ip3e"), "ip3e").select("*, row_number() over () as place")
     label = "split_part(consequent[1], '=', 2)::integer"

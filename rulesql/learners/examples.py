@@ -56,14 +56,15 @@ def _fill(examples: Examples, order: np.ndarray) -> None:
         else:
             previous = -np.inf
             for at in range(len(values)):
-                row = np.uint64(order[n_numeric, at])
-                if math.isnan(values[row]):
-                    codes[row] = -1
+                next_row = np.uint64(order[n_numeric, at])
+                value = values[next_row]
+                if math.isnan(value):
+                    codes[next_row] = -1
                     continue
-                n_codes += values[row] > previous
-                previous = values[row]
-                levels[n_codes - 1] = values[row]
-                codes[row] = n_codes - 1
+                n_codes += value > previous
+                previous = value
+                levels[n_codes - 1] = value
+                codes[next_row] = n_codes - 1
             n_numeric += 1
         examples.n_codes[j] = n_codes
     for n in range(1, len(examples.bits)):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.cluster import DBSCAN
+from sklearn.datasets import load_digits
 
 import rulesql
 from rulesql import cascade
@@ -84,3 +85,15 @@ def test_mistakes_are_named(con, choice, message):
     evaluate(con)
     with pytest.raises(rulesql.InputError, match=message):
         cascade.explain(con, **choice)
+
+
+def test_counts_are_cut_into_ranges_and_answers_stay_answers(con):
+    digits = load_digits(as_frame=True).frame[:200].iloc[:, [1, 2, 6, 9, 14, 64]]
+    digits["Item1"] = ["tea", "jam", "figs", "tea"] * 50
+    digits["Item2"] = ["jam", "figs", None, "figs"] * 50
+    cascade.evaluate(con, digits, target="target", clusterers="kmeans", k=2, n_jobs=1)
+    items = {
+        item for (side,) in cascade.explain(con, top=50).select("antecedent").fetchall() for item in side
+    }
+    assert {item.partition("=")[0] for item in items} <= set(digits.columns)
+    assert any("=[" in item for item in items)
