@@ -28,24 +28,36 @@ def execute(name, folder):
     # JupySQL fails to load beside a pyspark that was installed without its Connect dependencies.
     notebook.cells.insert(0, nbformat.v4.new_code_cell("import sys; sys.modules['pyspark'] = None"))
     nbclient.execute(notebook, cwd=str(folder), startup_timeout=600)
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert any("image/png" in output.get("data", {}) for output in outputs)
+    return [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def check_products(name, folder):
+    assert any("image/png" in output for output in execute(name, folder))
     assert sorted(file.name for file in (folder / "output").iterdir()) == PRODUCTS[name]
 
 
 @pytest.mark.parametrize("name", PRODUCTS)
 def test_a_notebook_runs_on_the_data_that_ships(name, tmp_path, monkeypatch):
     monkeypatch.delenv("RULESQL_DATA", raising=False)
-    execute(name, tmp_path)
+    check_products(name, tmp_path)
 
 
 @pytest.mark.parametrize("name", ["retail", "cascade"])
 def test_a_notebook_runs_on_the_public_data(name, tmp_path, monkeypatch, data):
     monkeypatch.setenv("RULESQL_DATA", str(data))
-    execute(name, tmp_path)
+    check_products(name, tmp_path)
+
+
+def test_the_sql_notebook_finds_what_the_shop_has_planted(tmp_path):
+    tables = [output["text/plain"] for output in execute("retail_sql", tmp_path) if "text/html" in output]
+    _sales, findings, rules, fallen, changed, _recommended, hit_rates, refreshed = tables
+    assert all("gin" in table and "tonic" in table for table in (findings, rules, refreshed))
+    assert "charcoal" in fallen
+    assert "croissant" in changed
+    assert "popular" in hit_rates
 
 
 def test_every_notebook_is_tested_and_stored_without_outputs():
     notebooks = {path.stem: json.loads(path.read_bytes()) for path in EXAMPLES.glob("*.ipynb")}
-    assert set(notebooks) == set(PRODUCTS)
+    assert set(notebooks) == {*PRODUCTS, "retail_sql"}
     assert not any(cell.get("outputs") for notebook in notebooks.values() for cell in notebook["cells"])
