@@ -1,5 +1,6 @@
 """How an option and an operation are declared."""
 
+import inspect
 import textwrap
 from collections.abc import Callable
 from dataclasses import Field, dataclass, field, fields
@@ -76,10 +77,15 @@ class Operation:
         return [each for group in self.groups for each in options_of(group)]
 
     def document(self, function: Function) -> Function:
-        """End the docstring of the operation's function with its options."""
-        lines = [f"{each.name}: {each.help}" for each in self.options]
-        wrapped = [
-            textwrap.fill(line, 100, initial_indent=" " * 8, subsequent_indent=" " * 12) for line in lines
-        ]
-        function.__doc__ = "\n".join([(function.__doc__ or "").rstrip(), "", "    Keyword Args:", *wrapped])
+        """Add the options to the docstring of the operation's function, before its Returns section."""
+        lines = ["Keyword Args:"]
+        for each in self.options:
+            entry = f"{each.name}: {each.help}"
+            lines += textwrap.wrap(
+                entry, 100, initial_indent=" " * 4, subsequent_indent=" " * 8, break_on_hyphens=False
+            )
+        section = "\n".join(lines)
+        # Python 3.13 dedents docstrings and earlier versions do not, so dedent before adding to one.
+        before, heading, after = inspect.cleandoc(function.__doc__ or "").partition("\n\nReturns:")
+        function.__doc__ = f"{before}\n\n{section}{heading}{after}"
         return function
