@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.runtime.jit import int64, kernel, lean_kernel, popcount, step
+from rulesql.runtime.jit import int64, kernel, lean_kernel, popcount, step, subroutine
 from rulesql.runtime.jit.variants import lean_subroutine, vector_step
 
 ONE = np.uint64(1)
@@ -103,6 +103,20 @@ def count_bits(baskets: np.ndarray) -> int:
     for word in range(len(baskets)):
         count += popcount(baskets[word])
     return count
+
+
+@subroutine
+def positions_in(baskets: np.ndarray) -> np.ndarray:
+    """The positions of a bitset's baskets, rising."""
+    positions = np.empty(count_bits(baskets), np.int64)
+    n_listed = 0
+    for word in range(len(baskets)):
+        bits = baskets[word]
+        while bits:
+            positions[n_listed] = 64 * word + lowest_bit(bits)
+            n_listed += 1
+            bits &= bits - ONE
+    return positions
 
 
 @lean_subroutine

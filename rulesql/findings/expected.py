@@ -95,13 +95,7 @@ def count_in_scope(segment: Segment, consequent: int, scratch: Scratch) -> Count
     all_holders = 0
     all_examples = 0
     for cell in range(len(starts) - 1):
-        baskets = hits = holders = examples = 0
-        for word in range(starts[cell], starts[cell + 1]):
-            scope = scratch.scope[word]
-            baskets += popcount(scope)
-            hits += popcount(scope & scratch.hits[word])
-            holders += popcount(scope & scratch.holders[word])
-            examples += popcount(scope & scratch.holders[word] & scratch.hits[word])
+        baskets, hits, holders, examples = _count_words(scratch, starts[cell], starts[cell + 1])
         hit_group, miss_group = groups_in_cell(segment, consequent, cell)
         tallies[hit_group, _BASKETS] += hits
         tallies[hit_group, _HITS] += hits
@@ -115,6 +109,19 @@ def count_in_scope(segment: Segment, consequent: int, scratch: Scratch) -> Count
         if tallies[group, _HOLDERS] > 0:
             expected += tallies[group, _HOLDERS] * tallies[group, _HITS] / tallies[group, _BASKETS]
     return Counts(all_holders, all_examples, expected)
+
+
+@step
+def _count_words(scratch: Scratch, first: int, end: int) -> tuple[int, int, int, int]:
+    """The baskets, hits, holders and examples in some words of `scope`. Slices let the loop use vectors."""
+    scope, hits, holders = scratch.scope[first:end], scratch.hits[first:end], scratch.holders[first:end]
+    n_baskets = n_hits = n_holders = n_examples = 0
+    for word in range(len(scope)):
+        n_baskets += popcount(scope[word])
+        n_hits += popcount(scope[word] & hits[word])
+        n_holders += popcount(scope[word] & holders[word])
+        n_examples += popcount(scope[word] & holders[word] & hits[word])
+    return n_baskets, n_hits, n_holders, n_examples
 
 
 @step

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.findings.bitsets import ONE, copy_bits, count_bits, item_overlap, keep_holders, lowest_bit
+from rulesql.findings.bitsets import ONE, copy_bits, item_overlap, keep_holders, positions_in
 from rulesql.findings.expected import Scratch, count_in_scope, load_rule, rates_in_cell
-from rulesql.findings.segment import Segment
+from rulesql.findings.segment import Rows, Segment
 from rulesql.findings.worth import value_at
-from rulesql.runtime.jit import int64, step, subroutine
+from rulesql.runtime.jit import AHEAD, int64, prefetch, step, subroutine
 from rulesql.runtime.jit.variants import lean_subroutine
 
 # Where the excess is below 1, the binomial tail can be lighter than the bound says, but never by this much.
@@ -73,7 +73,17 @@ def bound_rates(segment: Segment, root: np.ndarray, rates: Rates, scratch: Scrat
         rates.weights[first:end] = max(-log(hit_rate), _SMALLEST_WEIGHT)
 
 
-@lean_subroutine
+@step
+def _prefetch_rows(rows: Rows, positions: np.ndarray, place: int) -> None:
+    """Start loading the baskets that a loop over `positions` will soon reach."""
+    last = len(positions) - 1
+    prefetch(rows.starts, positions[min(place + 2 * AHEAD, last)])
+    soon = positions[min(place + AHEAD, last)]
+    prefetch(rows.items, rows.starts[soon])
+    prefetch(rows.items, rows.starts[soon + 1])
+
+
+@subroutine
 def weigh_by_rows(
     segment: Segment, examples: np.ndarray, rates: Rates, weights: np.ndarray, items: np.ndarray
 ) -> int:
@@ -83,15 +93,14 @@ def weigh_by_rows(
     """
     rows = segment.rows
     n_met = np.uint64(0)
-    for word in range(len(examples)):
-        bits, weight = examples[word], rates.weights[word]
-        while bits:
-            position = 64 * word + lowest_bit(bits)
-            bits &= bits - ONE
-            for item in rows.items[rows.starts[position] : rows.starts[position + 1]]:
-                items[n_met] = item
-                n_met += np.uint64(weights[item] == 0)
-                weights[item] += weight
+    positions = positions_in(examples)
+    for place, position in enumerate(positions):
+        _prefetch_rows(rows, positions, place)
+        weight = rates.weights[position // 64]
+        for item in rows.items[rows.starts[position] : rows.starts[position + 1]]:
+            items[n_met] = item
+            n_met += np.uint64(weights[item] == 0)
+            weights[item] += weight
     return int64(n_met)
 
 
@@ -118,20 +127,14 @@ def project_rows(
     segment: Segment, consequent: int, examples: np.ndarray, rates: Rates, items: np.ndarray, by_value: bool
 ) -> Projection:
     """The projection on `items`, with a bit for each example. Sorting those tightens the bounds."""
-    n_examples = count_bits(examples)
-    positions = np.empty(n_examples, np.int64)
-    keys = np.empty(n_examples)
-    example = 0
-    for word in range(len(examples)):
-        bits = examples[word]
-        while bits:
-            position = 64 * word + lowest_bit(bits)
-            bits &= bits - ONE
-            positions[example] = position
-            keys[example] = value_at(segment, position, consequent) if by_value else rates.weights[word]
-            example += 1
+    positions = positions_in(examples)
+    keys = np.empty(len(positions))
+    for example, position in enumerate(positions):
+        keys[example] = value_at(segment, position, consequent) if by_value else rates.weights[position // 64]
+    order = np.argsort(keys)
+    positions, keys = positions[order], keys[order]
 
-    n_words = (n_examples + 63) // 64
+    n_words = (len(positions) + 63) // 64
     spare_row = len(items)  # takes the bits of all other items, which saves a branch
     row_of_item = np.full(len(segment.items.counts), spare_row, np.uint32)
     for row in range(len(items)):
@@ -142,11 +145,12 @@ def project_rows(
         np.zeros(n_words if by_value else 0),
     )
     rows = segment.rows
-    for place, example in enumerate(np.argsort(keys)):
-        position, word = positions[example], place // 64
+    for place, position in enumerate(positions):
+        _prefetch_rows(rows, positions, place)
+        word = place // 64
         projection.weights[word] = max(projection.weights[word], rates.weights[position // 64])
         if by_value:
-            projection.values[word] = max(projection.values[word], keys[example])
+            projection.values[word] = max(projection.values[word], keys[place])
         bit = ONE << np.uint64(place % 64)
         for item in rows.items[rows.starts[position] : rows.starts[position + 1]]:
             projection.bits[row_of_item[item], word] |= bit

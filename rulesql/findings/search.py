@@ -29,7 +29,7 @@ from rulesql.findings.projection import (
 )
 from rulesql.findings.segment import Segment
 from rulesql.findings.worth import mean_value
-from rulesql.runtime.jit import inlined, kernel, step
+from rulesql.runtime.jit import inlined, kernel, step, subroutine
 from rulesql.runtime.jit.variants import lean_subroutine
 
 
@@ -128,7 +128,7 @@ def _start_path(
     return count >= demand.examples and weight >= demand.weight
 
 
-@lean_subroutine
+@subroutine
 def _first_items(
     segment: Segment,
     listed: Listed,

@@ -30,6 +30,7 @@ _BAND_RATIO = 0.7  # of a band's floor to that of the band before
 _MOST_BANDS_WITH_FLOORS = 8
 _JOBS_PER_THREAD = 32
 _ENTRIES_PER_JOB = 2000
+_MANY_ENTRIES = 250_000  # with fewer, starting a job is a fair part of its cost
 _REMEDY = "lower top or max_len"
 
 
@@ -148,7 +149,8 @@ class Shortlist:
         """Deal out the consequents, the commonest first. If they are few, several jobs share each."""
         counts = self.segment.items.counts
         consequents = self.consequents[np.argsort(-counts[self.consequents], kind="stable")]
-        n_jobs = min(_JOBS_PER_THREAD * self.allowance.threads, 1 + counts.sum() // _ENTRIES_PER_JOB)
+        per_thread = _JOBS_PER_THREAD if counts.sum() > _MANY_ENTRIES else _JOBS_PER_THREAD // 4
+        n_jobs = min(per_thread * self.allowance.threads, 1 + counts.sum() // _ENTRIES_PER_JOB)
         n_parts = min(2 * self.allowance.threads, max(1, n_jobs // (2 * len(consequents))))
         n_hands = min(n_jobs, len(consequents))
         hands = [consequents[first::n_hands].copy() for first in range(n_hands)]
