@@ -25,6 +25,7 @@ from rulesql.runtime.limits import Allowance
 from rulesql.runtime.threads import stream
 
 _RULES_PER_FINDING = 40  # the room in a first band
+_PAIRS_PER_FINDING = 8  # the same in the walk over the shortest rules, whose bar must rise from nothing
 _GROWTH_AFTER_A_TIE = 32
 _BAND_RATIO = 0.7  # of a band's floor to that of the band before
 _MOST_BANDS_WITH_FLOORS = 8
@@ -71,17 +72,18 @@ class Shortlist:
     def find(self, goal: Goal) -> list[Finding]:
         """The findings, best first. A cheap walk over the shortest rules tells about where they will end."""
         shortest = max(2, 1 + len(goal.required))
-        findings = self._walk(goal._replace(max_len=shortest), -np.inf)
+        findings = self._walk(goal._replace(max_len=shortest), -np.inf, _PAIRS_PER_FINDING)
         if goal.max_len == shortest:
             return findings
-        return self._walk(goal, findings[-1].score if len(findings) == self.top else -np.inf)
+        floor = findings[-1].score if len(findings) == self.top else -np.inf
+        return self._walk(goal, floor, _RULES_PER_FINDING)
 
-    def _walk(self, goal: Goal, floor: float) -> list[Finding]:
+    def _walk(self, goal: Goal, floor: float, room_per_finding: int) -> list[Finding]:
         findings: list[Finding] = []
         listed = Listed.empty(self.segment.n_items, goal.max_len)
         seen: set[frozenset[int]] = set()
         scratch = Scratch.of(self.segment)
-        capacity = _RULES_PER_FINDING * min(self.top, self.segment.n_items)
+        capacity = room_per_finding * min(self.top, self.segment.n_items)
         n_bands = 0
         while len(findings) < self.top and goal.ceiling > -np.inf:
             band = self._fetch(goal, listed, floor, capacity)

@@ -22,6 +22,7 @@ def con(request, monkeypatch, seed):
     monkeypatch.setattr(shortlist, "_ENTRIES_PER_JOB", 20)
     if seed % 2 or request.node.originalname == "test_targets":
         monkeypatch.setattr(shortlist, "_RULES_PER_FINDING", 1)
+        monkeypatch.setattr(shortlist, "_PAIRS_PER_FINDING", 1)
     with duckdb.connect(config={"threads": 1 + seed % 3}) as con:
         yield con
 
