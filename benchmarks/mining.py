@@ -122,7 +122,8 @@ def run_in_child(miner, name, pipe):
     task = TASKS[name]
     table = task.make_table().drop_duplicates(ignore_index=True)
     mine = MINERS[miner]
-    mine(table[:50], 1, 0, 2)  # imports and compiled code
+    first_basket = table[table["basket"] == table["basket"].iloc[0]]
+    mine(first_basket[:50], 1, 0, 2)  # imports and compiled code
     if miner == "mlxtend":
         resource.setrlimit(resource.RLIMIT_AS, (MLXTEND_MEMORY, MLXTEND_MEMORY))
     job = partial(mine, table, task.min_count, task.min_confidence, task.max_len)
