@@ -19,7 +19,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
         path = rulesql.report(findings, Path(folder, "shop.html"), title="What sells together")
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        page = browser.new_page(viewport={"width": 1120, "height": 1085})
+        page = browser.new_page(viewport={"width": 1120, "height": 1070})
         page.goto(path.as_uri())
         page.get_by_role("searchbox").fill("pasta")
         page.get_by_role("searchbox").blur()

@@ -16,14 +16,14 @@ function drawPartners(choice) {
   byId("partners").replaceChildren(...figures);
 }
 
-/** A figure of the best rules with the chosen item on `side`, or none. Pairs serve if there are any. */
+/** A figure of the best rules with the chosen item on `side`, or none. Pairs come first. */
 function partnerFigure(choice, side, heading) {
   const { rules, item } = choice;
   const onSide = choice.rows.filter((row) => rules[side].of(row).includes(item.code));
   const pairs = onSide.filter(
     (row) => rules.antecedent.of(row).length + rules.consequent.of(row).length === 2,
   );
-  const rows = firstDistinct(rules, pairs.length > 0 ? pairs : onSide);
+  const rows = firstDistinct(rules, pairs.concat(onSide));
   if (rows.length === 0) {
     return [];
   }
