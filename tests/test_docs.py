@@ -19,6 +19,8 @@ from tests.measures import reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+INDEX = ROOT / "docs" / "index.md"  # the site's home page, which includes the README
+API_REFERENCE = ROOT / "docs" / "reference.md"
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\s*^```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)
 
 
@@ -91,7 +93,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    unlisted = [page for page in PAGES[1:] if f"(docs/{page.name})" not in readme]
+    assert unlisted == [INDEX]
 
 
 def test_the_measure_reference_is_current():
@@ -111,4 +114,9 @@ def test_the_papers_figures_are_drawn(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", rulesql.__all__)
 def test_each_public_name_is_documented(name):
     assert getattr(rulesql, name).__doc__
-    assert any(name in page.read_text(encoding="utf-8") for page in PAGES)
+    assert any(name in page.read_text(encoding="utf-8") for page in PAGES if page != API_REFERENCE)
+
+
+def test_the_api_reference_has_every_public_name():
+    listed = re.findall(r"^\.\. auto\w+:: rulesql\.(\w+)$", API_REFERENCE.read_text("utf-8"), re.MULTILINE)
+    assert {*listed, "measures"} == set(dir(rulesql))  # the measures have a page of their own
