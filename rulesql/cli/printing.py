@@ -57,13 +57,13 @@ def print_relation(
         note(f"Not shown: {', '.join(left_out)}. A pipe or a file gets everything.")
 
 
-def print_findings(findings: "duckdb.DuckDBPyRelation", rows: int, total: int) -> None:
+def print_findings(findings: "duckdb.DuckDBPyRelation", rows: int, total: int, noun: str) -> None:
     """Print the first findings on a terminal, each as a numbered paragraph."""
     from rulesql.findings.wording import describe
 
     width = min(shutil.get_terminal_size().columns, _WIDEST_PARAGRAPH)
     shown = [_printable_texts(row) for row in findings.limit(rows).to_dicts()]
-    for number, paragraph in enumerate(describe(shown), 1):
+    for number, paragraph in enumerate(describe(shown, noun), 1):
         title, *sentences = paragraph.splitlines()
         print(f"\n{number:2}. {title}")
         for sentence in sentences:

@@ -78,7 +78,7 @@ class Destination:
         # With --output, a pipe gets nothing, but a person still sees the first rows.
         if sys.stdout.isatty():
             if operation is DISCOVER:
-                print_findings(result, self.show, total)
+                print_findings(result, self.show, total, "row" if "columns" in settings else "basket")
             elif total:
                 print_relation(result, self.show, decimals=3, spare=_SPARE, total=total)
         elif self.output is None:

@@ -18,6 +18,9 @@ from rulesql.options.checks import Items, Names, as_list
 from rulesql.options.findings import DISCOVER, Controls, Direction, Labels, Listing, Order, Question
 from rulesql.options.mining import Constraints
 from rulesql.options.shape import Bins, Missing, Shape
+from rulesql.options.window import BoughtNext, Window, Within
+from rulesql.ruletable.columns import with_span
+from rulesql.ruletable.display import displayable
 from rulesql.runtime.limits import Allowance, allowance, within_memory
 from rulesql.runtime.progress import progress
 from rulesql.sources import Source
@@ -48,6 +51,10 @@ def discover(
     alpha: float = 0.05,
     adjust: Names = "size",
     customer: str | None = None,
+    time: str | None = None,
+    within: Within = None,
+    repeats: bool = False,
+    time_format: str | None = None,
     top: int = 50,
     order_by: Order = "log10_p",
     value: str | None = None,
@@ -101,13 +108,16 @@ def discover(
         antecedent_in=antecedent_in,
         antecedent_has=antecedent_has,
     )
+    window = Window(time=time, within=within, repeats=repeats, time_format=time_format)
+    bought_next = BoughtNext.of(window, customer)
     con = working_connection(con, source)
     with within_memory("search fewer baskets or items"):
         names = None
         if labels is not None:
             names = ItemNames.read(con, labels, f"{as_list(item)[0]}=" if as_list(hierarchy) else "")
-        study = read_study(source, con, shape, question, controls, constraints, value)
-        return findings_table(con, study, _search_segments(study, controls, listing, allowance(con)), names)
+        study = read_study(source, con, shape, question, controls, constraints, bought_next, value)
+        rows = _search_segments(study, controls, listing, allowance(con))
+        return displayable(with_span(findings_table(con, study, rows, names), window.span))
 
 
 def _search_segments(study: Study, controls: Controls, listing: Listing, allowance: Allowance) -> list[Facts]:

@@ -8,15 +8,18 @@ import numpy as np
 
 from rulesql.baskets import Baskets, load_baskets
 from rulesql.baskets.encoding import number_rows
+from rulesql.baskets.trips import trip_columns, trip_shape, with_windows
 from rulesql.errors import InputError, counted, note
 from rulesql.findings.cuts import Ranges, with_ranges
 from rulesql.findings.levels import Choices
 from rulesql.findings.target import classes_of, common_flags, with_target
+from rulesql.mining.bought_next import over_windows
 from rulesql.mining.plan import Roles, items_by_segment
 from rulesql.options.checks import as_list
 from rulesql.options.findings import Controls, Question
 from rulesql.options.mining import Constraints
 from rulesql.options.shape import EVERY_COLUMN, Shape
+from rulesql.options.window import BoughtNext
 from rulesql.ruletable.items import presence
 from rulesql.runtime import arrow
 from rulesql.runtime.limits import allowance
@@ -42,6 +45,7 @@ class Study:
     ranges: Ranges
     is_apart: bool
     has_target: bool
+    has_windows: bool
     adds_to_size: np.ndarray
     size_effect: np.ndarray
     variable: np.ndarray
@@ -84,6 +88,7 @@ def read_study(
     question: Question,
     controls: Controls,
     constraints: Constraints,
+    bought_next: BoughtNext | None,
     value: str | None,
 ) -> Study:
     """Read `source`, and settle what the options say of each item."""
@@ -91,6 +96,11 @@ def read_study(
     if target is not None and shape.columns is not None and as_list(shape.columns) != [EVERY_COLUMN]:
         shape = replace(shape, columns=[*as_list(shape.columns), target])
     attributes = [*controls.columns, *as_list(controls.customer)]
+    if bought_next is not None:
+        if target is not None or value is not None:
+            raise InputError("within cannot be combined with target or value; leave one of them out")
+        shape = trip_shape(shape, bought_next)
+        attributes += trip_columns(bought_next)
     con, baskets = load_baskets(source, con, shape, attributes=attributes, value=value, unbinned=bool(target))
     members = _members(baskets)
 
@@ -114,6 +124,15 @@ def read_study(
     adds_to_size = has_size & is_present
     if as_list(shape.hierarchy):
         adds_to_size[baskets.conflicts[:, 1]] = False
+    size_effect = (has_size * np.where(is_present, 1, -1)).astype(np.int8)
+    if bought_next is not None:
+        baskets, roles = with_windows(con, baskets, bought_next), over_windows(roles)
+        members = _members(baskets)
+        # The size to hold fixed is the window's, since a full window holds any consequent more often.
+        adds_to_size = np.concatenate([np.zeros_like(adds_to_size), adds_to_size])
+        size_effect = np.concatenate([np.zeros_like(size_effect), size_effect])
+        variable = np.arange(baskets.n_items)
+        ranges = Ranges.none(len(members))
     return Study(
         baskets=baskets,
         members=members,
@@ -121,8 +140,9 @@ def read_study(
         ranges=ranges,
         is_apart=question.is_apart,
         has_target=target is not None,
+        has_windows=bought_next is not None,
         adds_to_size=adds_to_size,
-        size_effect=(has_size * np.where(is_present, 1, -1)).astype(np.int8),
+        size_effect=size_effect,
         variable=variable,
         strata=_strata(con, baskets, controls.columns),
         customers=None if controls.customer is None else _customers(con, baskets, controls.customer),

@@ -33,7 +33,7 @@ def findings_table(
     items = {
         SIDES[0]: [row.antecedent for row in rows],
         SIDES[1]: [[row.consequent] for row in rows],
-        "family": [row.family for row in rows],
+        "family": [_family(study, row) for row in rows],
     }
     item_lists = {name: _lists(codes, baskets.vocabulary) for name, codes in items.items()}
     counts = {name: np.array([getattr(row, name) for row in rows], np.int64) for name in COUNTS}
@@ -61,6 +61,16 @@ def findings_table(
     indices = np.array([row.segment for row in rows], np.int64)
     segments = {name: _taken(column, indices) for name, column in baskets.segments.items()}
     return to_relation(con, segments | columns)
+
+
+def _family(study: Study, row: Facts) -> list[int]:
+    """With windows an item has two codes, for now and for later. It is named once."""
+    if not study.has_windows:
+        return row.family
+    n_items = study.baskets.n_items // 2
+    in_rule = {code % n_items for code in [*row.antecedent, row.consequent]}
+    members = dict.fromkeys(code % n_items for code in row.family)
+    return [code for code in members if code not in in_rule]
 
 
 def _ranks(columns: list[pa.Array]) -> np.ndarray:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rulesql.errors import counted
+from rulesql.ruletable.columns import WITHIN
 from rulesql.ruletable.items import Item, as_item
 
 Row = Mapping[str, Any]
@@ -44,11 +45,14 @@ def _paragraph(row: Row, shared: set[str], noun: str) -> str:
     count = f"{row['n_ab']:,}"
     if is_apart:
         count = f"Only {count}" if row["n_ab"] else "None"
+    outcome = f"also {'has' if row['n_ab'] == 1 else 'have'} {consequent[0]}"
+    if span := row.get(WITHIN):
+        noun = "trip"
+        outcome = f"{'is' if row['n_ab'] == 1 else 'are'} followed by {consequent[0]} within {span}"
     lines = [
         title,
-        f"{count} of the {counted(row['n_a'], noun)} with {' and '.join(antecedent)} also "
-        f"{'has' if row['n_ab'] == 1 else 'have'} {consequent[0]} ({_percent(row['n_ab'], row['n_a'])}); "
-        f"{_amount(row['expected'])} would be expected.",
+        f"{count} of the {counted(row['n_a'], noun)} with {' and '.join(antecedent)} {outcome} "
+        f"({_percent(row['n_ab'], row['n_a'])}); {_amount(row['expected'])} would be expected.",
     ]
     sentences = [f"Chance would give this less than once in {_times(row['log10_p'])} times."]
     if "n_customers" in row:

@@ -27,7 +27,6 @@ MAX_ITEMS = 200
 _MOST_RULES = MAX_ITEMS**2  # any more join too many items
 _USUAL_THRESHOLD = 0.95
 _INDEX = "implication_index"
-_PAIR_SCORES = ("similarity", "similarity_log_odds")
 
 
 class Fate(Enum):
@@ -67,8 +66,6 @@ def choose_arrows(table: RuleTable, measure: str, threshold: float | None, top: 
     """Keep the rules between single items that pass, less those that better ones already say."""
     if top is not None:
         check_whole("top", top, 1)
-    if set(table.segments) & set(_PAIR_SCORES):  # where `n` varies, a symmetric score can pass for a segment
-        table = RuleTable(table, table.con, [name for name in table.segments if name not in _PAIR_SCORES])
     table.require_one_segment()
     table = table.take(np.flatnonzero(_joins_two_items(table)))
     score = table.score(measure)

@@ -9,6 +9,7 @@ from rulesql.options.checks import Names, as_list, check_choice, check_level, ch
 from rulesql.options.declaration import Kind, Operation, option
 from rulesql.options.mining import Constraints
 from rulesql.options.shape import Shape
+from rulesql.options.window import Window
 
 Direction: TypeAlias = Literal["together", "apart"]
 Order: TypeAlias = Literal["log10_p", "excess", "excess_value"]
@@ -135,5 +136,5 @@ DISCOVER = Operation(
     sql_name="discover_rules",
     summary="List the few distinct rules that chance, big baskets and regular customers do not explain.",
     tables=("source",),
-    groups=(Shape, Question, Controls, Listing, Constraints),
+    groups=(Shape, Question, Controls, Window, Listing, Constraints),
 )

@@ -49,6 +49,15 @@ class BoughtNext(Window):
 
     customer: str | None = option(None, Kind.TEXT, "COLUMN", "The column that names each trip's customer.")
 
+    @classmethod
+    def of(cls, window: Window, customer: str | None) -> "BoughtNext | None":
+        """For an operation in which `customer` also serves without a window."""
+        if window == Window():
+            return None
+        bought_next = cls(customer=customer, **vars(window))
+        bought_next.check_complete()
+        return bought_next
+
     @property
     def is_asked(self) -> bool:
         """Whether any of these options is given."""

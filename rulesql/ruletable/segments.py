@@ -70,7 +70,12 @@ class Segmentation:
                     columns = fewer
             if self._is_called_for(columns):
                 return columns
-        return []
+        if self._has_no_repeats(self._further):
+            return []
+        # Some rows are copies. A column may still part others that hold the same rule.
+        rules = self._groups(SIDES)
+        leading = (name for name in self._further if self._leads(name) and not self._is_figure(name))
+        return [name for name in leading if self._groups([name, *SIDES]) > rules]
 
     @cached_property
     def _naming(self) -> list[str]:
@@ -105,7 +110,7 @@ class Segmentation:
     def _is_called_for(self, columns: list[str]) -> bool:
         """Whether the table needs about this many groups. Row numbers make any table coherent."""
         groups = self._groups(columns)
-        if 2 * groups <= len(self._table):
+        if 3 * groups <= len(self._table):  # not 2: a symmetric score groups each rule with its converse
             return True
         _, repeats = np.unique(self._key(SIDES), return_counts=True)
         if repeats.max() > 1 and groups <= 2 * repeats.max():

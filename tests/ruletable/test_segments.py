@@ -128,3 +128,10 @@ def test_a_column_of_ones_own_serves_wherever_a_measure_does(con, tmp_path):
     assert plots.matrix(own, "margin").axes[1].get_ylabel() == "margin"
     assert len(plots.implicative_edges(own, "margin", threshold=3)) > 0
     assert "margin" in rulesql.report(own, tmp_path / "own.html", order_by="margin").read_text()
+
+
+def test_a_symmetric_score_is_no_segment_where_cells_are_unknown():
+    rng = random.Random(0)
+    answers = pd.DataFrame({name: rng.choices([1, 0, None], [6, 3, 1], k=300) for name in "abcdefghijklmnop"})
+    rules = rulesql.mine(answers, columns="*", max_len=2).select("lift * 2 as doubled, *")
+    assert RuleTable(rules).segments == []
