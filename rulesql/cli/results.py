@@ -71,14 +71,13 @@ class Destination:
         if self.output is not None:
             if self._is_page:
                 rulesql.report(result, self.output, order_by=order_by, settings=settings)
-                note(f"Wrote a page on {counted(total, 'rule')} to {self.output}.")
             else:
                 rulesql.save(result, self.output, table=self.table, replace=self.replace)
                 note(f"Wrote {counted(total, 'rule' if operation.gives_rules else 'row')} to {self.output}.")
         # With --output, a pipe gets nothing, but a person still sees the first rows.
         if sys.stdout.isatty():
             if operation is DISCOVER:
-                print_findings(result, self.show, total, "row" if "columns" in settings else "basket")
+                print_findings(result, self.show, total, "row" if settings.get("columns") else "basket")
             elif total:
                 print_relation(result, self.show, decimals=3, spare=_SPARE, total=total)
         elif self.output is None:

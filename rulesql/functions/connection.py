@@ -8,6 +8,7 @@ import os
 import secrets
 import threading
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
@@ -60,12 +61,12 @@ def register(con: duckdb.DuckDBPyConnection | None = None) -> duckdb.DuckDBPyCon
     con = con or default_connection()
     if _binds(con, "select temp.main.rulesql_possible(0, 0, 0, 0)"):
         return con
-    with _registering, con.cursor() as cursor:
+    with _registering, con.cursor() as cursor, ThreadPoolExecutor(1) as beside:
         instance = _add_udfs(cursor)
-        if not _binds(cursor, f"from {instance.catalog}.main.rulesql_measures()"):
-            cursor.execute(f"use {instance.catalog}.main")
-            _create_macros(cursor, "macro", _shared_macros(_udf_names(_PRIVATE)))
+        # Both sets of macros take DuckDB's parser tens of milliseconds, and neither needs the other.
+        shared = beside.submit(_add_shared_macros, cursor, instance.catalog)
         _add_temp_macros(con, instance.measures)
+        shared.result()
     return con
 
 
@@ -111,6 +112,13 @@ def _add_udfs(cursor: duckdb.DuckDBPyConnection) -> _Instance:
         _create(cursor, _PRIVATE + name, udf)
     cursor.execute(f"create view {_MARKER} as select unnest({literal(measures)}) as name")
     return _Instance(catalog, measures)
+
+
+def _add_shared_macros(cursor: duckdb.DuckDBPyConnection, catalog: str) -> None:
+    """Put the table macros in our catalog, unless it has them."""
+    if not _binds(cursor, f"from {catalog}.main.rulesql_measures()"):
+        cursor.execute(f"use {catalog}.main")
+        _create_macros(cursor, "macro", _shared_macros(_udf_names(_PRIVATE)))
 
 
 def _add_temp_macros(con: duckdb.DuckDBPyConnection, measures: list[str]) -> None:
