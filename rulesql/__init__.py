@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from rulesql.warehouse.installation import install, uninstall
     from rulesql.warehouse.translation import translate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "ShapeError": "baskets.shape_error",

@@ -10,7 +10,7 @@ import pyarrow as pa
 from duckdb.sqltypes import DuckDBPyType
 from pyarrow import compute
 
-from rulesql.baskets.kernels import drop_repeats, find_starts, number_keys, sort_by_basket
+from rulesql.baskets.kernels import drop_repeats, find_starts, number_close_keys, number_keys, sort_by_basket
 from rulesql.errors import LimitError
 from rulesql.runtime import arrow
 from rulesql.runtime.connections import plain_connection
@@ -43,7 +43,13 @@ def number(keys: np.ndarray) -> Numbered:
     check_entries(len(keys))
     codes = np.empty(len(keys), np.int32)
     first_rows = np.empty(len(keys), np.int32)
-    distinct = number_keys(keys.astype(np.int64, copy=False), codes, first_rows)
+    keys = keys.astype(np.int64, copy=False)
+    lowest, highest = (int(keys.min()), int(keys.max())) if len(keys) else (0, 0)
+    if highest - lowest <= len(keys):  # most ids lie this close, and then need no hashing
+        slots = np.zeros(highest - lowest + 1, np.int32)
+        distinct = number_close_keys(keys, lowest, slots, codes, first_rows)
+    else:
+        distinct = number_keys(keys, codes, first_rows)
     return Numbered(codes, first_rows[:distinct].copy())
 
 
@@ -144,7 +150,9 @@ def in_order(con: duckdb.DuckDBPyConnection, vocabulary: Typed) -> tuple[Typed, 
     Also return each one's new code, or -1 for NULL.
     """
     values, sql_type = vocabulary
-    if pa.types.is_integer(values.type) or sql_type == "VARCHAR":  # Arrow's order is the same
+    if pa.types.is_integer(values.type) and not values.null_count:  # NumPy sorts several times faster
+        rows = np.argsort(arrow.to_numpy(values))
+    elif pa.types.is_integer(values.type) or sql_type == "VARCHAR":  # Arrow's order is the same
         rows = arrow.to_numpy(compute.sort_indices(values), np.int64)[: len(values) - values.null_count]
     else:
         known = numbered_values(plain_connection(), values).filter("value is not null")

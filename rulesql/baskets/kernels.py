@@ -52,6 +52,27 @@ def number_keys(keys: np.ndarray, codes: np.ndarray, first_rows: np.ndarray) -> 
     return distinct
 
 
+@lean_kernel
+def number_close_keys(
+    keys: np.ndarray, lowest: int, slots: np.ndarray, codes: np.ndarray, first_rows: np.ndarray
+) -> int:
+    """Do as `number_keys` does, with a slot for every integer from `lowest` on.
+
+    `slots` comes as int32 zeros. Each gets the code of its key, plus one.
+    """
+    distinct = 0
+    for row in range(len(keys)):
+        slot = np.uint64(keys[row] - lowest)
+        is_new = slots[slot] == 0
+        # Branch-free, since no processor can predict a new key.
+        first_rows[distinct] = row
+        distinct += is_new
+        code_plus_one = slots[slot] + is_new * distinct
+        slots[slot] = code_plus_one
+        codes[row] = code_plus_one - 1
+    return distinct
+
+
 @step
 def _hash(key: int, bits: int) -> int:
     """Fibonacci hashing to `bits` bits."""

@@ -66,7 +66,7 @@ class Destination:
         """Write or print the result. `settings` are the command's arguments, which a page lists."""
         total = len(result)
         order_by = str(settings["order_by"]) if "order_by" in settings else None
-        if operation is MINE and order_by is None:
+        if operation is MINE and order_by is None and not self._is_page:
             result = rulesql.best_first(result)
         if self.output is not None:
             if self._is_page:

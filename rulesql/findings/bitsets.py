@@ -7,8 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.runtime.jit import int64, kernel, lean_kernel, popcount, step, subroutine
-from rulesql.runtime.jit.variants import lean_subroutine, vector_step
+from rulesql.runtime.jit import (
+    int64,
+    kernel,
+    lean_kernel,
+    lean_subroutine,
+    popcount,
+    step,
+    subroutine,
+    vector_step,
+)
 
 ONE = np.uint64(1)
 # An item with a basket for every so many words keeps them all, as they are quicker to read in a row.

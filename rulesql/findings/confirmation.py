@@ -10,7 +10,7 @@ from rulesql.findings.evidence import evidence
 from rulesql.findings.expected import Counts, Scratch, count_in_scope, expected_with_less_room
 from rulesql.findings.levels import Levels
 from rulesql.findings.segment import Segment
-from rulesql.runtime.jit.variants import lean_subroutine
+from rulesql.runtime.jit import lean_subroutine
 
 # The share of a rule's excess that each item of its antecedent must add to the others.
 ITEM_SHARE = 0.25

@@ -7,7 +7,7 @@ import numpy as np
 from rulesql.findings.bitsets import ONE, lowest_bit, unpack
 from rulesql.findings.expected import Scratch, rates_in_cell
 from rulesql.findings.segment import Segment
-from rulesql.runtime.jit.variants import lean_subroutine
+from rulesql.runtime.jit import lean_subroutine
 
 MOST_PER_CUSTOMER = 5.0
 

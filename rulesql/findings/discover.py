@@ -67,7 +67,7 @@ def discover(
 ) -> duckdb.DuckDBPyRelation:
     """List the few distinct rules that chance, big baskets and regular customers do not explain.
 
-    There is no threshold to choose: every rule is searched. docs/discover.md is the guide.
+    There is no threshold to choose: every rule is searched. docs/discover.md is the guide::
 
         findings = rulesql.discover("sales.parquet", basket="order_id", item="product")
 

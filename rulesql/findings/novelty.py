@@ -9,8 +9,7 @@ from rulesql.findings.evidence import evidence
 from rulesql.findings.expected import Scratch, count_in_scope, load_rule
 from rulesql.findings.levels import Levels
 from rulesql.findings.segment import Segment, are_related
-from rulesql.runtime.jit import lean_kernel, step
-from rulesql.runtime.jit.variants import lean_subroutine
+from rulesql.runtime.jit import lean_kernel, lean_subroutine, step
 
 # The share of a rule's excess that must remain when an earlier finding is held fixed.
 OWN_SHARE = 0.5

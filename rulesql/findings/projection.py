@@ -14,8 +14,7 @@ from rulesql.findings.bitsets import ONE, copy_bits, item_overlap, keep_holders,
 from rulesql.findings.expected import Scratch, count_in_scope, load_rule, rates_in_cell
 from rulesql.findings.segment import Rows, Segment
 from rulesql.findings.worth import value_at
-from rulesql.runtime.jit import AHEAD, int64, prefetch, step, subroutine
-from rulesql.runtime.jit.variants import lean_subroutine
+from rulesql.runtime.jit import AHEAD, int64, lean_subroutine, prefetch, step, subroutine
 
 # Where the excess is below 1, the binomial tail can be lighter than the bound says, but never by this much.
 SLACK = 2.0

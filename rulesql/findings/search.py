@@ -29,8 +29,7 @@ from rulesql.findings.projection import (
 )
 from rulesql.findings.segment import Segment
 from rulesql.findings.worth import mean_value
-from rulesql.runtime.jit import inlined, kernel, step, subroutine
-from rulesql.runtime.jit.variants import lean_subroutine
+from rulesql.runtime.jit import inlined, kernel, lean_subroutine, step, subroutine
 
 
 class Job(NamedTuple):
