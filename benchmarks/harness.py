@@ -10,7 +10,7 @@ from pathlib import Path
 
 def data_folder():
     if not os.environ.get("RULESQL_DATA"):
-        sys.exit("Set RULESQL_DATA to the folder of public data sets (see docs/speed.md).")
+        sys.exit("Set RULESQL_DATA to the folder of public data sets (see benchmarks/README.md).")
     return Path(os.environ["RULESQL_DATA"]).resolve()
 
 

@@ -1,4 +1,4 @@
-"""Time mining as the input and the options change: through SQL, on tiny and tenfold data, and constrained.
+"""Time mining as the input and the options change: on tenfold data, constrained, and with no floor.
 
 python benchmarks/mining_scale.py
 """
@@ -12,7 +12,6 @@ from harness import best_time, data_folder, peak_megabytes, print_header, print_
 import rulesql
 
 JOURNEY = {"min_count": 5, "min_confidence": 0.1, "max_len": 3}
-SQL_SECONDS_PER_RULE = 0.2e-6  # allowed for handing a rule through a UDF
 
 
 def connect(name, copies=1):
@@ -28,31 +27,6 @@ def connect(name, copies=1):
 
 def in_python(con, source="sales", **options):
     return rulesql.mine(source, con=con, basket="basket", item="item", **options).to_arrow_table()
-
-
-def in_sql(con, source="sales", **options):
-    named = "".join(f", {name} := {value}" for name, value in options.items())
-    return con.sql(f"from mine_rules({source}, basket, item{named})").to_arrow_table()
-
-
-def through_sql():
-    print_header("Input", "Rules", "`mine`, s", "`mine_rules`, s", "Allowed, s")
-    for name, options in {
-        "complete_journey": JOURNEY,
-        "retail": {"min_count": 2, "max_len": 2},
-        "adult": {"min_count": 49, "min_confidence": 0.8, "max_len": 5},
-    }.items():
-        con = connect(name)
-        rules = len(in_sql(con, **options))
-        python = best_time(partial(in_python, con, **options))
-        sql = best_time(partial(in_sql, con, **options))
-        allowed = 2 * python + SQL_SECONDS_PER_RULE * rules
-        print_row(name, f"{rules:,}", python, verdict(sql, at_most=allowed), allowed)
-    con = connect("groceries")
-    con.execute("create table tiny as from sales limit 1000")
-    python = best_time(partial(in_python, con, "tiny"), repeat=9)
-    sql = best_time(partial(in_sql, con, "tiny"), repeat=9)
-    print_row("1,000 rows of groceries", f"{len(in_sql(con, 'tiny')):,}", python, sql, 0.05)
 
 
 def time_copies(copies):
@@ -89,7 +63,14 @@ def constrained():
         print_row(name, f"{len(job()):,}", best_time(job))
 
 
+def without_a_floor():
+    con = connect("complete_journey")
+    print_header("The best 100, with no threshold", "Seconds")
+    for measure in ("ip3e", "ipee", "fisher_p", "leverage"):
+        print_row(f"`{measure}`", best_time(partial(in_python, con, order_by=measure, top=100), repeat=2))
+
+
 if __name__ == "__main__":
-    through_sql()
     tenfold()
     constrained()
+    without_a_floor()

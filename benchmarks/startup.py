@@ -14,7 +14,8 @@ from harness import best_time, data_folder, print_header, print_row, verdict
 HELP_SECONDS = 0.3
 DATA = data_folder()
 GROCERIES, JOURNEY = DATA / "files" / "groceries.csv", DATA / "baskets" / "complete_journey.parquet"
-PEERS = f"import sys; sys.path.append({str(DATA.parent / 'bench')!r}); import pandas as pd, peers\n"
+HERE = os.path.dirname(os.path.abspath(__file__))
+PEERS = f"import sys; sys.path.append({HERE!r}); import pandas as pd, peers\n"
 MLXTEND = """
 import csv, sys
 import pandas as pd
@@ -44,7 +45,7 @@ table = pd.read_csv(sys.argv[1])
 print(peers.sklearn_cascade(table.drop(columns="class").to_numpy(float), table["class"].to_numpy()))
 """
 PAGE = f"""
-import sys; sys.path.append({os.path.dirname(os.path.abspath(__file__))!r})
+import sys; sys.path.append({HERE!r})
 import pandas as pd
 from jobs.pages import page
 open(sys.argv[2], "w").write(page(pd.read_parquet(sys.argv[1])))

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from rulesql.baskets import Baskets
-from rulesql.baskets.encoding import number_pairs, number_rows
+from rulesql.baskets.encoding import number_rows
 from rulesql.errors import InputError, counted, note
 from rulesql.mining.kernels.projection import sort_baskets_in_place
-from rulesql.operations.matching import in_terms_of, load_for, misspelt, positions, warn_of_lacking
-from rulesql.operations.recommender import Recommender, unconditional
+from rulesql.operations.matching import load_for, misspelt, positions, warn_of_lacking
+from rulesql.operations.recommender import Popularity, Recommender, unconditional
 from rulesql.operations.segments import SharedSegments, split_like
 from rulesql.operations.suggestions import FEWER_SUGGESTIONS, Suggestions, suggest
 from rulesql.options.checks import Items, Names, as_list
@@ -103,10 +103,10 @@ def hit_rate(
         note(f"Hid an item in each of {counted(int((hidden >= 0).sum()), 'basket')} that hold two or more.")
 
         visible = _without(whole, hidden)
-        matched = in_terms_of(table.con, vocabulary, visible)
+        matched = recommender.match(visible)
         warn_of_lacking(matched, misspelt(matched))
         by_rules = recommender.suggest(matched.coded, segment_columns, shape)
-        own_codes = positions(unsigned(vocabulary), whole.vocabulary)
+        own_codes = positions(unsigned(matched.coded.vocabulary), whole.vocabulary)
         outcomes = {
             "rules": _outcome(by_rules._replace(items=own_codes[by_rules.items]), hidden),
             "popular": _outcome(_most_popular(visible, wanted.top, allowance(table.con), shape), hidden),
@@ -180,12 +180,10 @@ def _has_grounds(baskets: Baskets, owners: np.ndarray, stays: np.ndarray) -> np.
 
 def _most_popular(baskets: Baskets, top: int, limits: Allowance, shape: Shape) -> Suggestions:
     """For each basket, the commonest items of its segment that it lacks."""
-    segment = baskets.spread(baskets.segment)
-    codes, firsts = number_pairs(segment, baskets.items)
-    order = firsts[np.lexsort([baskets.items[firsts], -np.bincount(codes)])]
-    segments = SharedSegments(segment[order], baskets.segment)
+    popular = Popularity.among(baskets, baskets.segment).commonest_first()
+    segments = SharedSegments(popular.segments, baskets.segment)
     is_product = _is_product(baskets, bool(as_list(shape.hierarchy)))
-    return suggest(unconditional(baskets.items[order]), segments, baskets, is_product, top, limits)
+    return suggest(unconditional(popular.items), segments, baskets, is_product, top, limits)
 
 
 def _outcome(suggestions: Suggestions, hidden: np.ndarray) -> _Outcome:

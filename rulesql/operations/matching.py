@@ -82,6 +82,19 @@ def in_terms_of(con: duckdb.DuckDBPyConnection, vocabulary: Typed, whole: Basket
     return Matched(whole, coded, lacking)
 
 
+def with_items_of(vocabulary: Typed, whole: Baskets) -> Typed:
+    """`vocabulary`, followed by those other items of the baskets that its type can hold."""
+    items, theirs = unsigned(vocabulary), whole.vocabulary
+    others = theirs.take(np.flatnonzero(positions(theirs, items) < 0))
+    item = f"try_cast(value::{theirs.sql_type} as {items.sql_type})"
+    fitting = _numbered(others).filter(f"{item}::varchar = {_comparable(others, items)}::varchar")
+    if is_signed(vocabulary):
+        item = f"{{item: {item}, present: true}}"
+    ours = _numbered(vocabulary).select(f"row, value::{vocabulary.sql_type} as value")
+    both = ours.union(fitting.select(f"row + {len(items.values)}, {item}")).order("row").to_arrow_table()
+    return Typed(both["value"].combine_chunks(), vocabulary.sql_type)
+
+
 def warn_of_lacking(matched: Matched, items: list[object] | None = None) -> None:
     """Count the items of the rules that no basket holds, or those of them that are given."""
     items = matched.lacking if items is None else items

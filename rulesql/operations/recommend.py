@@ -7,7 +7,7 @@ from rulesql.baskets.trips import trip_shape
 from rulesql.errors import InputError, warn
 from rulesql.mining.coded_rules import ANTECEDENT
 from rulesql.operations.basket_rows import basket_relation, item_lists
-from rulesql.operations.matching import match, misspelt, warn_of_lacking
+from rulesql.operations.matching import load_for, misspelt, warn_of_lacking
 from rulesql.operations.recommender import Recommender
 from rulesql.operations.segments import split_like
 from rulesql.operations.suggestions import FEWER_SUGGESTIONS
@@ -92,7 +92,7 @@ def recommend(
             _check_span(table, bought_next)
             shape = trip_shape(shape, bought_next)
         source, shape, segment_columns = split_like(table, source, shape)
-        matched = match(table.con, vocabulary, source, shape)
+        matched = recommender.match(load_for(table.con, vocabulary, source, shape))
         suggestions = recommender.suggest(matched.coded, segment_columns, shape, again=bought_next.repeats)
         # A few carts lack most items, which is no cause for a warning while some rule applies.
         if len(suggestions.baskets):
@@ -102,11 +102,14 @@ def recommend(
             warn("no suggestions: no basket holds the antecedent of a rule and lacks its consequent")
 
         best, coded = suggestions.rules, recommender.rules
+        # After the last rule stands that of the popular items, with no score and no antecedent.
+        scores = np.append(recommender.scores, np.nan)
+        offsets = np.append(coded.offsets[ANTECEDENT], coded.offsets[ANTECEDENT, -1])
         facts = {
-            "item": unsigned(vocabulary).take(suggestions.items),
+            "item": unsigned(matched.coded.vocabulary).take(suggestions.items),
             "rank": Typed(arrow.from_numpy(suggestions.ranks), "BIGINT"),
-            "score": Typed(nullable(recommender.scores[best]), "DOUBLE"),
-            "antecedent": item_lists(coded.offsets[ANTECEDENT], coded.antecedents, vocabulary, best),
+            "score": Typed(nullable(scores[best]), "DOUBLE"),
+            "antecedent": item_lists(offsets, coded.antecedents, vocabulary, best),
         }
         if wanted.fill:
             facts["popular"] = Typed(arrow.from_numpy((best >= len(table)).view(np.int8)), "BOOLEAN")

@@ -1,12 +1,16 @@
 """From a rule table to each basket's suggestions: the steps that `recommend` and `hit_rate` share."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rulesql.baskets import Baskets
+from rulesql.baskets.encoding import number_pairs
 from rulesql.measures import COUNTS
 from rulesql.mining.coded_rules import ANTECEDENT, CONSEQUENT, N_FACTS, CodedRules, concatenate
 from rulesql.mining.collector import ranked_rows
 from rulesql.operations.encoded import encode
+from rulesql.operations.matching import Matched, in_terms_of, with_items_of
 from rulesql.operations.segments import SharedSegments, shared_segments, warn_of_unmatched
 from rulesql.operations.suggestions import Suggestions, suggest
 from rulesql.options.checks import as_list
@@ -18,65 +22,91 @@ from rulesql.runtime.limits import allowance
 from rulesql.runtime.typed import Typed
 from rulesql.sources.columns import matching_names
 
+# A few carts make no best seller, so a share of the source counts this many more baskets that lack the item.
+_DOUBTING_BASKETS = 100
+
+
+class Popularity(NamedTuple):
+    """The share of the baskets of some segments that hold some items."""
+
+    segments: np.ndarray
+    items: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def among(cls, baskets: Baskets, segment_of_basket: np.ndarray) -> "Popularity":
+        segment = baskets.spread(segment_of_basket)
+        codes, firsts = number_pairs(segment, baskets.items)
+        sizes = np.bincount(segment_of_basket)[segment[firsts]]
+        return cls(segment[firsts], baskets.items[firsts], np.bincount(codes) / (sizes + _DOUBTING_BASKETS))
+
+    def commonest_first(self) -> "Popularity":
+        order = np.lexsort([self.items, -self.shares])
+        return Popularity(*(column[order] for column in self))
+
 
 class Recommender:
     """A rule table, ranked.
 
     Attributes:
-        rules: The table's rules in its own order. With `fill`, there follow rules with no antecedent,
-            which offer the popular items.
+        rules: The table's rules in its own order, over `vocabulary`.
         scores: The score of each of `rules`, or NaN.
     """
 
     def __init__(self, table: RuleTable, wanted: Recommending) -> None:
         self.table = table.only([*COUNTS, *table.further, wanted.order_by])
-        self._top = wanted.top
+        self._wanted = wanted
+        if wanted.fill:
+            self.table.require_counts()
         score = self.table.score(wanted.order_by)
         self.vocabulary, self.rules = encode(self.table)
         self.scores = score.values
         self._order = ranked_rows(self.rules, score.merits(), self.table.counts)
-        self._origins = np.arange(len(self.table))  # the row of the table that each rule comes from
-        if wanted.fill and len(self.table):
-            self._add_popular_items()
+
+    def match(self, whole: Baskets) -> Matched:
+        """Recode baskets for `suggest`. With `fill`, their own items can be suggested too."""
+        vocabulary = with_items_of(self.vocabulary, whole) if self._wanted.fill else self.vocabulary
+        return in_terms_of(self.table.con, vocabulary, whole)
 
     def suggest(
         self, baskets: Baskets, segment_columns: list[str], shape: Shape, *, again: bool = False
     ) -> Suggestions:
-        """The suggestions for baskets over our vocabulary. `again` allows the items that they hold."""
+        """The suggestions for matched baskets. `again` allows the items that they hold.
+
+        A popular item has the number of the rule after the table's last.
+        """
         shared = shared_segments(self.table, segment_columns, baskets)
         warn_of_unmatched(self.table, segment_columns, baskets, shared)
+        rules, segments, numbers = self.rules.take(self._order), shared.of_rules[self._order], self._order
+        if self._wanted.fill:
+            popular = self._popularity(baskets, shared)
+            rules = concatenate([rules, unconditional(popular.items)])
+            segments = np.append(segments, popular.segments)
+            numbers = np.append(numbers, np.full(len(popular.items), len(self.table)))
         suggestions = suggest(
-            self.rules.take(self._order),
-            SharedSegments(shared.of_rules[self._origins[self._order]], shared.of_baskets),
+            rules,
+            SharedSegments(segments, shared.of_baskets),
             baskets,
-            _can_be_suggested(self.vocabulary, shape),
-            self._top,
+            _can_be_suggested(baskets.vocabulary, shape),
+            self._wanted.top,
             allowance(self.table.con),
             again=again,
         )
-        return suggestions._replace(rules=self._order[suggestions.rules])
+        return suggestions._replace(rules=numbers[suggestions.rules])
 
-    def _add_popular_items(self) -> None:
-        """Offer each item that is a whole side, after all the rules, by the share of baskets that hold it."""
-        self.table.require_counts()
+    def _popularity(self, baskets: Baskets, shared: SharedSegments) -> Popularity:
+        """What the baskets show, and what the rules say of each item that is a whole side."""
         assert self.table.counts is not None
         n, n_a, n_b, _ = self.table.counts
         sides = [(CONSEQUENT, self.rules.consequents, n_b)]
         if self.table.span is None:  # or else an antecedent's count is not that of a window
             sides.append((ANTECEDENT, self.rules.antecedents, n_a))
-        rows, items, shares = [], [], []
+        parts = [Popularity.among(baskets, shared.of_baskets)]
         for side, codes, count in sides:
             single = np.flatnonzero(np.diff(self.rules.offsets[side]) == 1)
-            rows.append(single)
-            items.append(codes[self.rules.offsets[side, single]])
-            shares.append(count[single] / np.maximum(n[single], 1))
-        item = np.concatenate(items)
-        order = np.lexsort([item, -np.concatenate(shares)])
-
-        self._order = np.append(self._order, self.rules.size + np.arange(len(order)))
-        self._origins = np.append(self._origins, np.concatenate(rows)[order])
-        self.scores = np.append(self.scores, np.full(len(order), np.nan))
-        self.rules = concatenate([self.rules, unconditional(item[order])])
+            items = codes[self.rules.offsets[side, single]]
+            parts.append(Popularity(shared.of_rules[single], items, count[single] / np.maximum(n[single], 1)))
+        return Popularity(*map(np.concatenate, zip(*parts, strict=True))).commonest_first()
 
 
 def unconditional(items: np.ndarray) -> CodedRules:

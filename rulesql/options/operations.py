@@ -39,7 +39,7 @@ class Recommending:
         "The measure that ranks the rules, or a column of yours in which higher is better.",
     )
     fill: bool = option(
-        False, Kind.FLAG, "", "Fill a short list with the commonest items of the rules, marked as popular."
+        False, Kind.FLAG, "", "Fill a short list with the commonest items, marked as popular."
     )
 
     def __post_init__(self) -> None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import duckdb
 
+from rulesql.errors import counted
 from rulesql.measures import COUNTS
 from rulesql.ruletable.columns import SIDES
 from rulesql.ruletable.items import side_text
@@ -42,7 +43,7 @@ def rules_html(rules: duckdb.DuckDBPyRelation) -> str:
     for row in rows[:_ROWS_SHOWN]:
         lines.append("<tr>" + "".join(_cell(row[name]) for name in columns) + "</tr>")
     total = len(rules) if len(rows) > _ROWS_SHOWN else len(rows)
-    extent = f"The first {_ROWS_SHOWN} of {total:,} rules" if total > _ROWS_SHOWN else f"Rules: {total}"
+    extent = f"The first {_ROWS_SHOWN} of {total:,} rows" if total > _ROWS_SHOWN else counted(total, "row")
     return f"<table>{''.join(lines)}</table><p>{extent}</p>"
 
 

@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 
 import pandas as pd
 import pyarrow as pa
@@ -53,11 +54,30 @@ def test_a_short_list_is_filled_with_the_commonest_items_of_its_segment(seed):
     for number, cart in enumerate(carts):
         shop = number % 2 + 1
         sides = [rule[side] for rule in records(rules) if rule["shop"] == shop for side in SIDES]
-        known = sorted({side[0] for side in sides if len(side) == 1})
-        known.sort(key=lambda item: -sum(item in basket for basket in past[shop - 1 :: 2]))
+        shares = Counter()
+        for side in sides:
+            if len(side) == 1:
+                shares[side[0]] = sum(side[0] in basket for basket in past[shop - 1 :: 2]) / 40
+        for item, count in Counter(item for basket in carts[shop - 1 :: 2] for item in basket).items():
+            shares[item] = max(shares[item], count / 110)
+        known = sorted(shares, key=lambda item: (-shares[item], item))
         expected = [row["item"] for row in plain if row["basket"] == number]
         expected += [item for item in known if item not in cart and item not in expected]
         assert [row["item"] for row in filled if row["basket"] == number] == expected[:4]
+
+
+@pytest.mark.parametrize("negate", [False, ["gin"]])
+def test_best_sellers_fill_a_list_though_no_rule_holds_them(pytestconfig, negate):
+    shop = {
+        "source": pytestconfig.rootpath / "examples" / "shop.csv",
+        "basket": "order_id",
+        "item": "product",
+    }
+    rules = rulesql.mine(**shop, negate=negate, max_len=2, consequent_in="tonic", min_confidence=0.5)
+    fillers = rulesql.recommend(rules, **shop, fill=True).filter("popular and rank = 1")
+    assert fillers.aggregate("mode(item)").fetchall() == [("milk",)]
+    (by_rules,), (by_popularity,) = rulesql.hit_rate(rules, **shop, fill=True).select("hit_rate").fetchall()
+    assert by_rules > by_popularity
 
 
 def test_with_a_hierarchy_only_products_are_suggested(pytestconfig):
