@@ -39,7 +39,7 @@ def test_a_planted_follow_up_is_the_one_finding_and_has_the_counts_of_mine():
 def test_sql_finds_the_same():
     con = rulesql.connect()
     con.register("sales", trips(0, follow_up=0.6))
-    call = 'discover_rules(sales, item := item, customer := customer, "time" := day, "within" := 14)'
+    call = "discover_rules(sales, item := item, customer := 'customer', time := 'day', within := 14)"
     assert con.sql(f"from {call}").fetchall() == rulesql.discover("sales", con=con, **NEXT).fetchall()
 
 

@@ -27,7 +27,7 @@ def test_a_notebook_shows_what_matters_first_and_hides_no_column():
     assert headings(html)[:5] == ["antecedent", "consequent", "confidence", "lift", "n_ab"]
     assert sorted(headings(html)) == sorted(rules.columns)
     assert "&lt;b&gt;tea" in html
-    assert "The first 20 of 62 rules" in html
+    assert "The first 20 of 62 rows" in html
 
 
 def test_a_relation_derived_from_rules_is_shown_alike(shell):
