@@ -49,7 +49,7 @@ def print_header(*titles):
 
 
 def print_row(*cells):
-    """Print one row of a Markdown table, as the docs hold it."""
+    """Print one row of a Markdown table, as README.md holds it."""
     texts = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
     print("| " + " | ".join(texts) + " |", flush=True)
 

@@ -12,6 +12,7 @@ import argparse
 import multiprocessing
 import resource
 import statistics
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -103,6 +104,7 @@ TASKS = NINE | UNTUNED
 def ours(table, min_count, min_confidence, max_len, measures=None):
     import rulesql
 
+    warnings.simplefilter("ignore", rulesql.DataWarning)  # a warm-up on a few rows may find no rules
     options = {"min_count": min_count, "min_confidence": min_confidence, "max_len": max_len}
     return rulesql.mine(table, basket="basket", item="item", measures=measures, **options).to_arrow_table()
 
