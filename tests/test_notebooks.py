@@ -16,6 +16,11 @@ PRODUCTS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def no_usage_statistics(monkeypatch):
+    monkeypatch.setenv("PLOOMBER_STATS_ENABLED", "false")  # or else JupySQL's makers get them
+
+
 def execute(name, folder):
     if not all(map(importlib.util.find_spec, ("nbclient", "ipykernel", "sql"))):
         give_up = pytest.fail if os.environ.get("RULESQL_REQUIRE_ALL") == "1" else pytest.skip

@@ -48,9 +48,6 @@ class Known:
                 known.answers.setdefault(name, []).append(item.removeprefix(f"{name}="))
         return known
 
-    def mentions(self, name: str) -> bool:
-        return name in self.flags or name in self.answers
-
 
 def check_strays(known: Known, names: list[str], is_pivot: bool) -> None:
     """Refuse what cannot be an item of the columns `names`.

@@ -98,7 +98,10 @@ class Collector:
         if not (top and self.n_rules):
             return
         rules = concatenate(self._candidates)
-        order = ranked_rows(rules, self._merits(rules), rules.counts())
+        rule_merits = self._merits(rules)
+        near = _top_with_ties(rule_merits, rules.facts[SEGMENT], top)  # the whole ranking costs far more
+        rules = rules.take(near)
+        order = ranked_rows(rules, rule_merits[near], rules.counts())
         best = rules.take(top_of_each(order, rules.facts[SEGMENT], top))
         self._candidates = [best]
         self.n_rules = best.size
@@ -189,6 +192,15 @@ def top_of_each(order: np.ndarray, segments: np.ndarray, top: int) -> np.ndarray
     order = order[np.argsort(segments[order], kind="stable")]
     place = np.arange(len(order)) - np.searchsorted(segments[order], segments[order])
     return order[place < top]
+
+
+def _top_with_ties(rule_merits: np.ndarray, segments: np.ndarray, top: int) -> np.ndarray:
+    """The rows whose merit is among the `top` highest of their segment."""
+    rule_merits = np.fmax(rule_merits, -np.inf)
+    best = top_of_each(np.argsort(-rule_merits), segments, top)
+    least = np.full(segments.max() + 1, np.inf)
+    np.minimum.at(least, segments[best], rule_merits[best])
+    return np.flatnonzero(rule_merits >= least[segments])
 
 
 def ranked_rows(rules: CodedRules, rule_merits: np.ndarray, counts: list[np.ndarray] | None) -> np.ndarray:

@@ -52,7 +52,8 @@ def table_layout(file: Path, text: Path, options: FileOptions) -> Layout:
     if options.skip is None and 2 * _filled(header) < statistics.median_high(map(_filled, table)):
         raise InputError(
             f"{file}: line {numbers[title]} names too few columns to be the header; "
-            f"give the number of lines above the header with {file_option('skip')}"
+            f"give the number of lines above the header with {file_option('skip')}, "
+            "or use --lines (read_baskets) if each line is a basket"
         )
     if title:
         warn(f"{file}: line {numbers[title]} is taken as the header, and what is above it as a title")

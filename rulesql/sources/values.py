@@ -205,12 +205,13 @@ def _warn_of_stray_text(column: _Column, file: Path, marks: list[str]) -> None:
 
 
 def _warn_of_spellings(column: _Column, file: Path) -> None:
-    """Point out two values that differ only in case, in width or in a final full stop."""
+    """Point out two values that differ only in case, in width, in an apostrophe or in a final full stop."""
     if not pa.types.is_string(column.values.type) or len(column.values) > _MOST_NAMES:
         return
     spellings: dict[str, str] = {}
     for value in column.values.drop_null().to_pylist():
-        first = spellings.setdefault(unicodedata.normalize("NFKC", value).casefold().removesuffix("."), value)
+        plain = unicodedata.normalize("NFKC", value).casefold().replace("\u2019", "'").removesuffix(".")
+        first = spellings.setdefault(plain, value)
         if first != value:
             warn(f"{file}: {first!r} and {value!r} in {column.name} stay apart; if they are one, correct it")
             return

@@ -285,3 +285,9 @@ def test_the_public_tables_agree_with_the_csv_module(data):
 def test_two_spellings_of_a_value_stay_apart_with_a_warning(column, other):
     with pytest.warns(DataWarning, match=f"'tea' and '{other}' in x stay apart"):
         assert column("tea", "milk", other) == ["tea", "milk", other]
+
+
+def test_two_kinds_of_apostrophe_get_a_warning(tmp_path):
+    (tmp_path / "sales.csv").write_text("id,item\n1,cook's jam\n2,cook\u2019s jam\n", encoding="utf-8")
+    with pytest.warns(DataWarning, match="stay apart"):
+        read_table(tmp_path / "sales.csv")
