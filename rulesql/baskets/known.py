@@ -48,6 +48,12 @@ class Known:
                 known.answers.setdefault(name, []).append(item.removeprefix(f"{name}="))
         return known
 
+    def may_lack(self, column: WideColumn) -> bool:
+        """Whether the rules' `name=0` may be a flag's absence, as `discover` writes it for a target."""
+        if self.answers.get(column.name) != ["0"]:
+            return False
+        return column.name in self.flags or (isinstance(column, Answers) and "0" not in column.values)
+
 
 def check_strays(known: Known, names: list[str], is_pivot: bool) -> None:
     """Refuse what cannot be an item of the columns `names`.

@@ -74,7 +74,8 @@ def read_wide(
     columns = [numbers_in_ranges(column, known.answers.get(column.name, [])) for column in columns]
     if shape.quantities:
         columns = [column if column.name in settled else _as_quantities(column) for column in columns]
-    unsettled = [column for column in columns if column.name not in settled]
+    lacked = {each.name for each in columns if known.may_lack(each)} - categorical - set(bins)
+    unsettled = [column for column in columns if column.name not in settled - lacked]
     flags = find_flags(unsettled, shape, None if known_items is None else known.flags)
     others = [column for column in unsettled if column.name not in flags]
     if known_items is None:
@@ -85,10 +86,13 @@ def read_wide(
         check_strays(known, names, is_pivot=not settled and all(column.is_empty for column in others))
         advice.check_known_flags(rows, [column for column in columns if column.name not in flags], known)
 
+    unknown = _unknown_when_blank(rows, shape, columns, flags, None if known_items is None else known)
     numbers = {}
     items = []
     for column in columns:
-        if column.name in flags:
+        if column.name in flags and column.name in lacked:
+            items.append(_flag_and_zero(flags[column.name], blank_is_unknown=column.name in unknown))
+        elif column.name in flags:
             items.append(_flag_item(flags[column.name]))
         elif isinstance(column, Answers):
             items.append(_answer_items(column, is_binned=column.name in bins))
@@ -101,7 +105,6 @@ def read_wide(
             items.append(_NO_ITEMS)
         else:
             items.append(_range_items(column, _new_ranges(column, bins.get(column.name, _usual_bins(shape)))))
-    unknown = _unknown_when_blank(rows, shape, columns, flags, None if known_items is None else known)
     return replace(_assembled(rows, columns, items, unknown), numbers=numbers)
 
 
@@ -191,6 +194,18 @@ def _as_quantities(column: WideColumn) -> WideColumn:
 
 def _flag_item(flag: Flag) -> _Items:
     return _Items([flag.column.name], flag.rows, np.zeros(len(flag.rows), np.int8))
+
+
+def _flag_and_zero(flag: Flag, blank_is_unknown: bool) -> _Items:
+    """A flag, and the item `name=0` in the rows that are known to lack it."""
+    column = flag.column
+    is_zero = np.ones(column.n_rows, bool)
+    is_zero[flag.rows] = False
+    if blank_is_unknown:
+        is_zero[column.blank_rows()] = False
+    zeros = rows_where(is_zero)
+    codes = np.repeat(np.array([0, 1], np.int8), [len(flag.rows), len(zeros)])
+    return _Items([column.name, f"{column.name}=0"], np.concatenate([flag.rows, zeros]), codes)
 
 
 def _answer_items(column: Answers, is_binned: bool) -> _Items:

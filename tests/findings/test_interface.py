@@ -174,3 +174,21 @@ def test_ctrl_c_stops_a_long_search(rows_of, shop):
     timer.join()
     assert time.monotonic() - start < 10
     assert threading.active_count() == threads
+
+
+@pytest.mark.parametrize("top", [1, 50])
+@pytest.mark.parametrize(("yes", "no"), [(1, 0), (True, False), ("x", None)])
+def test_findings_on_a_flag_and_its_absence_are_recounted_alike(yes, no, top):
+    rng = np.random.default_rng(0)
+    has = rng.random((2, 2000)) < 0.5
+    left = rng.random(2000) < 0.1 + 0.6 * ~has[0] + 0.2 * has[1]
+    table = pd.DataFrame(
+        {name: [yes if each else no for each in row] for name, row in zip("ab", has, strict=True)}
+    )
+    table["status"] = np.where(left, "left", "stayed")
+    wanted = {"consequent_in": "status=left"} if top == 1 else {}
+    findings = rulesql.discover(table, columns="*", target="status", top=top, **wanted)
+    counts = "antecedent, consequent, n, n_a, n_b, n_ab"
+    found = sorted(findings.select(counts).fetchall())
+    assert any("a=0" in antecedent for antecedent, *_ in found)
+    assert sorted(rulesql.rescore(findings, table, columns="*").select(counts).fetchall()) == found
