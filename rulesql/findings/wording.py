@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 from rulesql.errors import counted
@@ -52,7 +53,7 @@ def _paragraph(row: Row, shared: set[str], noun: str) -> str:
     lines = [
         title,
         f"{count} of the {counted(row['n_a'], noun)} with {' and '.join(antecedent)} {outcome} "
-        f"({_percent(row['n_ab'], row['n_a'])}); {_amount(row['expected'])} would be expected.",
+        f"({percentage(row['n_ab'] / row['n_a'])}); {_amount(row['expected'])} would be expected.",
     ]
     sentences = [f"Chance would give this less than once in {_times(row['log10_p'])} times."]
     if "n_customers" in row:
@@ -106,17 +107,18 @@ def _text(item: object) -> str:
     return str(Item(value, is_present))
 
 
-def _percent(part: int, whole: int) -> str:
+def percentage(share: float) -> str:
     """A share, with the digits that keep it from reading as none or all.
 
-    >>> _percent(2, 3), _percent(399, 400), _percent(1, 3000)
-    ('67%', '99.8%', '0.03%')
+    >>> [percentage(share) for share in (2 / 3, 399 / 400, 1 / 40, 1 / 3000, 1)]
+    ['67%', '99.8%', '2.5%', '0.03%', '100%']
     """
-    percent = 100 * part / whole
-    decimals = 0
-    while 0 < part < whole and round(percent, decimals) in (0, 100):
+    percent = 100 * share
+    decimals = 1 if 0 < percent < 10 else 0
+    while 0 < percent < 100 and round(percent, decimals) in (0, 100):
         decimals += 1
-    return f"{percent:.{decimals}f}%"
+    # A half goes up, as it does in the script of a rule page.
+    return f"{Decimal(percent).quantize(Decimal(10) ** -decimals, ROUND_HALF_UP)}%"
 
 
 def _amount(expected: float) -> str:

@@ -2,8 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from decimal import ROUND_HALF_UP, Decimal
 
+from rulesql.findings.wording import percentage
 from rulesql.mining.coded_rules import ANTECEDENT, CONSEQUENT
 from rulesql.reporting.rules.items import NamedItem
 from rulesql.reporting.rules.ranked import Ranked
@@ -19,17 +19,7 @@ class Share:
     value: float
 
     def __str__(self) -> str:
-        """A percentage, with the digits that keep it from reading as none or all.
-
-        >>> [str(Share(value)) for value in (2 / 3, 399 / 400, 1 / 40, 1 / 3000, 1)]
-        ['67%', '99.8%', '2.5%', '0.03%', '100%']
-        """
-        percent = 100 * self.value
-        decimals = 1 if 0 < percent < 10 else 0
-        while 0 < percent < 100 and round(percent, decimals) in (0, 100):
-            decimals += 1
-        # A half goes up, as it does in the page's script.
-        return f"{Decimal(percent).quantize(Decimal(10) ** -decimals, ROUND_HALF_UP)}%"
+        return percentage(self.value)
 
 
 @dataclass(frozen=True)
