@@ -30,6 +30,10 @@ from rulesql.sources.columns import is_index_column, listed
 _LEAST_EMPTY_SHARE = 1 / 3
 # In a long table, at least this share of the rows is no repeat of an item in its basket.
 _LEAST_DISTINCT_LINES = 2 / 3
+# In a column of ticks with a few slips, at least this share of the filled cells is a tick.
+_LEAST_TICK_SHARE = 0.9
+# Longer runs of one value are more likely a day or a store than a basket.
+_LONGEST_MEAN_BASKET = 50
 _MOST_SLOTS_LISTED = 8
 
 
@@ -73,13 +77,21 @@ def no_shape_named(relation: duckdb.DuckDBPyRelation, shape: Shape) -> InputErro
             separator = evidence.likely_separator(cells) or (" " if len(names) == 1 else None)
         if separator is not None and any(separator in cell for cell in cells):
             call = keyed | {"item": name, "split": separator}
-            return ShapeError(f"{cause}. It has several items in a cell", [call])
+            if long_call is None or name in long_call.values() or not _is_keyed_by_name(long_call):
+                return ShapeError(f"{cause}. It has several items in a cell", [call])
+            cause = f"{cause}. It has several items in a cell of {name}, but may have a row for each item"
+            return ShapeError(cause, [call, long_call])
     options = _wide_options(table, [name for name in names if name != keyed.get("basket")])
     wide_call = keyed | {"columns": EVERY_COLUMN} | options
-    if long_call is None or (options and not words.names_an_id(str(long_call["basket"]))):
+    if long_call is None or (options and not _is_keyed_by_name(long_call)):
         return ShapeError(f"{cause}. It seems to have a row for each basket", [wide_call])
     cause = f"{cause}. It seems to have a row for each item, but may have one for each basket"
     return ShapeError(cause, [long_call, {"columns": EVERY_COLUMN}])
+
+
+def _is_keyed_by_name(long_call: Call) -> bool:
+    """Whether the column taken for `basket` is also named as one of ids is."""
+    return words.names_an_id(str(long_call["basket"]))
 
 
 def _header_is_a_basket(table: pa.Table, names: list[str]) -> InputError | None:
@@ -139,8 +151,10 @@ def _long_call(table: pa.Table, names: list[str], basket: list[str], item: str |
     if not basket:
         repeating = [name for name, cells in sample.items() if distinct[name] < len(cells) and name != item]
         ids = [name for name in repeating if words.names_a_basket(name)]
-        ids += [name for name in repeating if words.names_an_id(name) and not words.names_an_item(name)]
-        ids += [name for name in repeating if not words.names_an_item(name) and _comes_in_runs(sample[name])]
+        others = [name for name in repeating if not words.names_an_item(name)]
+        in_runs = [name for name in others if _stands_together(sample[name])]
+        ids += [name for name in in_runs + others if words.names_an_id(name)]
+        ids += [name for name in in_runs if distinct[name] >= len(sample[name]) / _LONGEST_MEAN_BASKET]
         if item is not None or len(names) == 2:
             ids += repeating
         basket = ids[:1]
@@ -148,8 +162,12 @@ def _long_call(table: pa.Table, names: list[str], basket: list[str], item: str |
     if not basket or not (item or candidates):
         return None
 
-    def likeness(name: str) -> tuple[bool, bool, int]:
-        return words.names_an_item(name), evidence.is_text(table[name].type), distinct[name]
+    def likeness(name: str) -> tuple[int, ...]:
+        """An item varies within a basket, as a date does not, and recurs, as a row number does not."""
+        ids = sample.get(basket[0], [])
+        varies = len(set(zip(ids, sample[name], strict=False))) > len(set(ids))
+        recurs = distinct[name] < len(sample[name])
+        return words.names_an_item(name), varies, recurs, evidence.is_text(table[name].type), distinct[name]
 
     item = item or max(candidates, key=likeness)
     if item in sample and set(map(words.folded, evidence.filled(sample[item]))) <= words.TICKS | words.NOES:
@@ -161,10 +179,10 @@ def _long_call(table: pa.Table, names: list[str], basket: list[str], item: str |
     return {"basket": one_or_list(basket), "item": item}
 
 
-def _comes_in_runs(cells: list[str | None]) -> bool:
-    """Whether there are many values, and the rows of each stand together, as the lines of an order do."""
+def _stands_together(cells: list[str | None]) -> bool:
+    """Whether there are several values, and the rows of each follow one another, as an order's lines do."""
     runs = 1 + sum(cells[row] != cells[row - 1] for row in range(1, len(cells)))
-    return runs == len(set(cells)) and runs >= max(2, len(cells) / 50)
+    return 1 < runs == len(set(cells))
 
 
 def _wide_options(table: pa.Table, names: list[str]) -> Call:
@@ -257,6 +275,8 @@ def check_wide(rows: Rows, shape: Shape, columns: list[WideColumn], flags: Mappi
         if separator is not None:
             cause = f"{names[0]} is the only column of items, and seems to hold several in a cell"
             raise ShapeError(cause, [keyed | {"item": names[0], "split": separator}])
+    if len(flags) > len(columns):
+        _check_stray_marks(call, columns)
     if layout.takes_every_column and not layout.basket:
         _warn_of_a_long_table(rows, names)
     if shape.missing is None:
@@ -298,6 +318,17 @@ def _hold_quantities(columns: list[WideColumn]) -> bool:
     return (
         not has_negatives and empty.count(0) <= len(numbers) / 5 and sum(empty) >= _LEAST_EMPTY_SHARE * cells
     )
+
+
+def _check_stray_marks(call: Call, columns: list[WideColumn]) -> None:
+    """Refuse a column of ticks and blanks that a few slips would turn into answers and unknowns."""
+    for column in columns:
+        if not isinstance(column, Answers) or not column.n_blank or column.words & words.NOES:
+            continue
+        strays = [value for value in column.values if words.folded(value) not in words.TICKS]
+        if strays and len(column.rows_with(words.TICKS)) >= _LEAST_TICK_SHARE * len(column.rows):
+            cause = f"{column.name} holds {strays[0]!r} among its ticks: a slip to correct, or else an answer"
+            raise ShapeError(cause, [call | {"categorical": column.name}])
 
 
 def _warn_of_a_long_table(rows: Rows, names: list[str]) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 _NUMBER = r"[-+]?(?:inf|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
 _VALUE = re.compile(_NUMBER)
 _RANGE = re.compile(rf"([\[(]) *({_NUMBER}) *, *({_NUMBER}) *([)\]])")
+_RANGE_ITEM = re.compile(rf"(.+)=\[({_NUMBER}), (?:inf\]|({_NUMBER})\))")
 _SHORT_DIGITS = 4
 
 
@@ -54,6 +55,23 @@ def range_label(name: str, low: float, high: float) -> str:
     ('age=[30, 50)', 'age=[50, inf]')
     """
     return f"{name}={_range_text(low, high)}"
+
+
+def as_comparison(item: str, at_most: str = "<=", at_least: str = ">=") -> str:
+    """An item from `range_label` as a person would write it. Any other item stays as it is.
+
+    >>> [as_comparison(item) for item in ("age=[-inf, 28)", "age=[28, 40)", "age=[40, inf]", "tea")]
+    ['age < 28', '28 <= age < 40', 'age >= 40', 'tea']
+    """
+    found = _RANGE_ITEM.fullmatch(item)
+    if found is None:
+        return item
+    column, low, high = found.groups()
+    if high is None:
+        return f"{column} {at_least} {low}"
+    if low == "-inf":
+        return f"{column} < {high}"
+    return f"{low} {at_most} {column} < {high}"
 
 
 def is_number(label: str) -> bool:

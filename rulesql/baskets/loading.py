@@ -11,7 +11,7 @@ import pyarrow as pa
 from rulesql.baskets import advice
 from rulesql.baskets.cells import holds_lists, warn_of_spellings
 from rulesql.baskets.layout import Layout, names_in
-from rulesql.baskets.long import read_long
+from rulesql.baskets.long import blank_placeholder_ids, read_long
 from rulesql.baskets.lookup import item_mask
 from rulesql.baskets.model import Baskets
 from rulesql.baskets.negation import with_negations
@@ -22,6 +22,7 @@ from rulesql.options.checks import as_list
 from rulesql.options.shape import EVERY_COLUMN, Shape
 from rulesql.runtime.limits import allowance, within_memory
 from rulesql.sources import File, Source, open_source, warn_of_baskets_in_several_files
+from rulesql.sources.files import matching_files
 from rulesql.sources.frames import as_table_of_baskets, category_columns, is_frame, plain_table
 
 
@@ -59,6 +60,8 @@ def load_baskets(
         source, shape = _as_table(source, shape)
         rows = _read(source, con, shape, attributes, value)
         if rows.layout.item:
+            if _names_files(source):
+                blank_placeholder_ids(rows)
             baskets = read_long(rows, shape.split)
             _check_items(source, rows, shape, baskets, known_items)
         else:
@@ -143,6 +146,12 @@ def _only_column_of_baskets(relation: duckdb.DuckDBPyRelation, shape: Shape) -> 
     if len(others) == 1 and (holds_lists(types[others[0]]) or shape.split):
         return others[0]
     raise advice.no_shape_named(relation, shape)
+
+
+def _names_files(source: Source) -> bool:
+    if isinstance(source, str):
+        return bool(matching_files(source))
+    return isinstance(source, File | os.PathLike)
 
 
 def _is_regular_file(source: Source) -> bool:

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute
 
 from rulesql.baskets.cells import Entries, holds_lists, read_entries
 from rulesql.baskets.encoding import Column, group, in_order, number_pairs, number_rows, sum_by_entry
@@ -12,6 +13,10 @@ from rulesql.baskets.rows import Rows
 from rulesql.errors import InputError, counted, warn
 from rulesql.runtime import arrow
 from rulesql.runtime.typed import Typed
+
+# What R, pandas, spreadsheets and databases write for a missing value.
+_PLACEHOLDER_IDS = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "NULL", "null", "\\N", "?"]
+_LEAST_IDS = 20
 
 
 def read_long(rows: Rows, split: str | None) -> Baskets:
@@ -51,6 +56,25 @@ def read_long(rows: Rows, split: str | None) -> Baskets:
         amounts = np.tile(amounts, 1 + len(layout.hierarchy))
         baskets.values = sum_by_entry(starts, items, entries.baskets, line_items, amounts)
     return baskets
+
+
+def blank_placeholder_ids(rows: Rows) -> None:
+    """Make NULL of the NA or NULL that a file has for a missing id. Its rows would be one false basket.
+
+    The evidence is that many other ids all hold a digit. Among names, NA may be Namibia.
+    """
+    for name in rows.layout.basket:
+        column = rows.table[name]
+        if not pa.types.is_string(column.type):
+            continue
+        is_placeholder = compute.is_in(column, arrow.from_texts(_PLACEHOLDER_IDS).cast(pa.string()))
+        if not compute.any(is_placeholder).as_py():
+            continue
+        known = compute.if_else(is_placeholder, pa.nulls(len(column), pa.string()), column)
+        ids = known.drop_null().unique()
+        if len(ids) >= _LEAST_IDS and not compute.match_substring_regex(ids, r"\d").false_count:
+            warn(f"{column.filter(is_placeholder)[0].as_py()} in {name} is read as a missing id")
+            rows.table = rows.table.set_column(rows.table.column_names.index(name), name, known)
 
 
 def _drop_rows_without_basket(rows: Rows) -> None:

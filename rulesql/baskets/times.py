@@ -19,6 +19,7 @@ _DATES = (
     *("%d/%b/%Y", "%d/%b/%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
 )
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_UNIX_UNITS = {"unix": 1_000_000, "unix_ms": 1000}  # in microseconds
 _ISO = r"\d{4}-\d\d?-\d\d?([ T].*)?"
 _WITH_OFFSET = r".*[ T].*(Z|[+-]\d\d(:?\d\d)?)"
 
@@ -81,7 +82,10 @@ def _as_timestamps(values: pa.Array, window: Window) -> pa.ChunkedArray:
         return evaluate("value::timestamp", values)
 
     texts = evaluate("nullif(trim(value::varchar), '')", values)
-    if window.time_format is not None:
+    if window.time_format in _UNIX_UNITS:
+        microseconds = f"value::decimal(38, 6) * {_UNIX_UNITS[window.time_format]}"
+        readings = {window.time_format: evaluate(f"try(make_timestamp(({microseconds})::bigint))", texts)}
+    elif window.time_format is not None:
         try:
             readings = {
                 window.time_format: evaluate(
@@ -124,8 +128,7 @@ def _readings(texts: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
 
 def _not_a_date(texts: pa.ChunkedArray, nearest: pa.ChunkedArray, window: Window) -> InputError:
     stray = texts.filter(nearest.is_null()).drop_null()[0].as_py()
-    remedy = "give within as a number" if _is_number(stray) else "correct it"
-    return InputError(
-        f"{window.time} holds {stray!r}, which cannot be read as a date; {remedy}, or say how dates are "
-        "written with time_format"
-    )
+    remedy = "correct it, or say how dates are written with time_format"
+    if _is_number(stray):
+        remedy = "give within as a number, or time_format as unix (seconds since 1970) or unix_ms"
+    return InputError(f"{window.time} holds {stray!r}, which cannot be read as a date; {remedy}")

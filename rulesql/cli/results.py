@@ -77,7 +77,8 @@ class Destination:
         # With --output, a pipe gets nothing, but a person still sees the first rows.
         if sys.stdout.isatty():
             if operation is DISCOVER:
-                print_findings(result, self.show, total, "row" if settings.get("columns") else "basket")
+                is_wide = "columns" in settings or "target" in settings
+                print_findings(result, self.show, total, "row" if is_wide else "basket")
             elif total:
                 print_relation(result, self.show, decimals=3, spare=_SPARE, total=total)
         elif self.output is None:

@@ -93,7 +93,9 @@ def read_study(
 ) -> Study:
     """Read `source`, and settle what the options say of each item."""
     target = question.target
-    if target is not None and shape.columns is not None and as_list(shape.columns) != [EVERY_COLUMN]:
+    if target is not None and shape.item is None and shape.columns is None:
+        shape = replace(shape, columns=EVERY_COLUMN)
+    elif target is not None and shape.columns is not None and as_list(shape.columns) != [EVERY_COLUMN]:
         shape = replace(shape, columns=[*as_list(shape.columns), target])
     attributes = [*controls.columns, *as_list(controls.customer)]
     if bought_next is not None:

@@ -1,12 +1,12 @@
 """Findings as a person would say them."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
+from rulesql.baskets.bins import as_comparison
 from rulesql.errors import counted
 from rulesql.ruletable.columns import WITHIN
 from rulesql.ruletable.items import Item, as_item
@@ -14,7 +14,6 @@ from rulesql.ruletable.items import Item, as_item
 Row = Mapping[str, Any]
 
 _MOST_OF_FAMILY = 4
-_RANGE = re.compile(r"(.+)=\[([^ ,]+), (?:inf\]|([^ ,]+)\))")
 _LARGE_NUMBERS = {6: "million", 9: "billion", 12: "trillion"}
 
 
@@ -65,7 +64,9 @@ def _paragraph(row: Row, shared: set[str], noun: str) -> str:
     if family:
         more = len(family) - _MOST_OF_FAMILY
         rest = f" and {more:,} more" if more > 0 else ""
-        lines.append(f"In the same family: {', '.join(family[:_MOST_OF_FAMILY])}{rest}.")
+        shown = family[:_MOST_OF_FAMILY]
+        separator = "; " if any("," in name for name in shown) else ", "
+        lines.append(f"In the same family: {separator.join(shown)}{rest}.")
     return "\n".join(lines)
 
 
@@ -90,21 +91,8 @@ def _shared_labels(rows: Sequence[Row]) -> set[str]:
 
 
 def _text(item: object) -> str:
-    """An item, with a range as a comparison.
-
-    >>> _text("age=[-inf, 28)"), _text("age=[28, 40)"), _text("age=[40, inf]")
-    ('age < 28', '28 <= age < 40', 'age >= 40')
-    """
     value, is_present = as_item(item)
-    if found := _RANGE.fullmatch(str(value)):
-        column, low, high = found.groups()
-        if high is None:
-            value = f"{column} >= {low}"
-        elif low == "-inf":
-            value = f"{column} < {high}"
-        else:
-            value = f"{low} <= {column} < {high}"
-    return str(Item(value, is_present))
+    return str(Item(as_comparison(str(value)), is_present))
 
 
 def percentage(share: float) -> str:

@@ -25,7 +25,7 @@ class Window:
     )
     repeats: bool = option(False, Kind.FLAG, "", "With within, an item may also be bought again.")
     time_format: str | None = option(
-        None, Kind.TEXT, "FORMAT", "How time is written, if it is text, such as '%d/%m/%Y'."
+        None, Kind.TEXT, "FORMAT", "How time is written, such as '%d/%m/%Y'; or unix or unix_ms."
     )
 
     @property

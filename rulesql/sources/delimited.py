@@ -75,8 +75,8 @@ def _selection(
         raise InputError(f"{file} has no column left; lower {file_option('skip_columns')}")
     needed = set(header)
     if wanted is not None:
-        available = [*header, *(name for name in added if not matching_names(header, name))]
-        needed &= {find_name(available, name, str(file)) for name in wanted}
+        own = [name for name in wanted if matching_names(header, name) or not matching_names(added, name)]
+        needed = {find_name(header, name, str(file)) for name in own}
         needed = needed or {header[0]}  # to count the rows by
     kept = {column: name for column, name in names.items() if name in needed}
     if len(kept) > len(needed):

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 
 from rulesql.errors import InputError, warn
 from rulesql.options.files import file_option
+from rulesql.runtime.arrow import from_texts
 from rulesql.runtime.connections import plain_connection
 from rulesql.sources.columns import UNNAMED, listed, matching_names
 from rulesql.sources.layout import PADDING
@@ -99,8 +100,18 @@ def with_types(text: Text, codes: Sequence[str], *, spellings: bool = True) -> p
                     _warn_of_spellings(column, text.file)
         table = pa.Table.from_arrays(list(pool.map(finished, columns)), [column.name for column in columns])
     if gaps := [f"{column.name} ({', '.join(column.gaps)})" for column in columns if column.gaps]:
-        warn(f"{text.file}: placeholders are read as missing in {listed(gaps)}")
+        warn(f"{text.file}: placeholders are read as missing in {listed(gaps)}{_kept_gaps(columns)}")
     return table
+
+
+def _kept_gaps(columns: list[_Column]) -> str:
+    """Point out the columns of text that hold what stands for a missing number elsewhere in the file."""
+    gaps = from_texts(sorted({gap for column in columns for gap in column.gaps})).cast(pa.string())
+    texts = [column for column in columns if pa.types.is_string(column.values.type)]
+    holders = [column.name for column in texts if pc.is_in(column.values, gaps).true_count]
+    if not holders:
+        return ""
+    return f". They may be real values in the text of {listed(holders)}; if not, empty those cells"
 
 
 def as_codes(text: pa.ChunkedArray, file: Path) -> pa.Array:

@@ -76,6 +76,23 @@ def test_with_no_shape_named_the_first_call_fits(con, name):
 
 
 @pytest.mark.parametrize(
+    ("text", "call"),
+    [
+        ("id,time,name/a,9:01,ham/a,9:01,egg/b,9:02,ham/c,9:03,egg", {"basket": "id", "item": "name"}),
+        ("line,s,d/1,1,7/2,1,8/3,2,7/4,2,9", {"basket": "s", "item": "d"}),
+        (
+            "filmId,title,genres,userId/1,Up,A|B,1/2,Big,B|A,1/1,Up,A|B,2/3,Jaws,B|A,2",
+            {"basket": "userId", "item": "title"},
+        ),
+    ],
+)
+def test_the_suggested_item_varies_within_a_basket_and_recurs(con, text, call):
+    with pytest.raises(ShapeError) as caught:
+        rulesql.mine(frame_of(text), con=con)
+    assert call in caught.value.calls
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "Q1,Q2/good,bad/bad,good/good,",
@@ -88,6 +105,16 @@ def test_with_no_shape_named_the_first_call_fits(con, name):
 def test_a_survey_stays_wide(con, text):
     _, baskets = load_baskets(frame_of(text), con, Shape(columns="*"))
     assert all("=" in item for item in baskets.vocabulary.values.to_pylist())
+
+
+@pytest.mark.parametrize("tick", ["x", "1"])
+def test_a_slip_among_ticks_is_named(con, tick):
+    ticks = [tick, None] * 20
+    frame = pd.DataFrame({"tea": ["l", *ticks[1:]], "jam": ticks, "figs": ticks[::-1]})
+    with pytest.raises(ShapeError, match="tea holds 'l' among its ticks") as caught:
+        rulesql.mine(frame, con=con, columns="*")
+    _, baskets = load_baskets(frame, con, Shape(**caught.value.calls[0]))
+    assert set(baskets.vocabulary.values.to_pylist()) == {"figs", "jam", f"tea={tick}", "tea=l"}
 
 
 def test_a_comma_within_names_is_no_proof(con):

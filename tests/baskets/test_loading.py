@@ -140,3 +140,21 @@ def test_what_cannot_be_read_is_named(con, item, message):
 def test_public_files(con, data, name, shape, counts):
     _, baskets = load_baskets(data / "files" / name, con, Shape(**shape))
     assert (len(baskets), baskets.n_items) == counts
+
+
+@pytest.mark.parametrize("placeholder", ["NA", "NULL", "#N/A"])
+@pytest.mark.parametrize("prefix", ["", "N"])
+def test_a_placeholder_among_the_ids_of_a_file_makes_no_basket(con, tmp_path, placeholder, prefix):
+    lines = [f"{prefix}{order},tea" for order in range(30)] + [f"{placeholder},tea", f"{placeholder},jam"]
+    path = tmp_path / "sales.csv"
+    path.write_text("\n".join(["order,product", *lines]))
+    with pytest.warns(rulesql.DataWarning, match="is read as a missing id|left out 2 rows"):
+        _, baskets = load_baskets(path, con, Shape(basket="order", item="product"))
+    assert (len(baskets), baskets.n_items) == (30, 1)
+
+
+def test_na_among_names_is_a_basket(con, tmp_path):
+    countries = [first + second for first in "MNOPQ" for second in "ABCDE"]
+    path = tmp_path / "exports.csv"
+    path.write_text("\n".join(["country,product", *(f"{country},tea" for country in countries)]))
+    assert len(load_baskets(path, con, Shape(basket="country", item="product"))[1]) == 25

@@ -1,5 +1,6 @@
 """The commands of the operations, as people chain them."""
 
+import re
 import subprocess
 import sys
 
@@ -32,3 +33,26 @@ def test_without_a_shape_the_error_shows_the_flags_to_paste(run, pytestconfig):
 
 def test_standard_input_holds_one_table_only(run):
     assert "not both" in run("rescore", "-", "-", "--item", "items").error
+
+
+def test_the_first_command_of_the_readme_prints_what_it_shows(run, pytestconfig, monkeypatch):
+    monkeypatch.chdir(pytestconfig.rootpath)
+    readme = (pytestconfig.rootpath / "README.md").read_text(encoding="utf-8")
+    command, shown = re.search(r"&& rulesql (.*?)\n```\s*```text\n(.*?)```", readme, re.DOTALL).groups()
+    assert run(*command.split(), terminal=120).out.startswith(f"\n{shown}")
+
+
+def test_a_target_needs_no_shape(run, tmp_path):
+    rows = [f"{'basic' if row % 2 else 'full'},{'yes' if row % 2 else 'no'}" for row in range(200)]
+    (tmp_path / "people.csv").write_text("\n".join(["plan,churn", *rows]))
+    assert (
+        "100 of the 100 rows with plan="
+        in run("discover", "people.csv", "--target", "churn", terminal=120).out
+    )
+
+
+def test_a_misspelt_column_is_answered_with_those_of_the_file(run, pytestconfig):
+    shop = pytestconfig.rootpath / "examples" / "shop.csv"
+    header = shop.read_text(encoding="utf-8").splitlines()[0]
+    error = run("mine", shop, "--basket", "order_id", "--item", "prod").error
+    assert error.endswith(f"the columns are {header.replace(',', ', ')}")

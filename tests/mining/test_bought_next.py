@@ -137,6 +137,16 @@ def test_numbers_and_clock_times(con, written, within):
     assert counts_of(rules) == naive(trips, 7)
 
 
+@pytest.mark.parametrize(("time_format", "per_day"), [("unix", 86_400), ("unix_ms", 86_400_000.0)])
+def test_unix_time_is_asked_for_and_then_read(con, time_format, per_day):
+    trips = random_trips(5)
+    frame = lines(trips, lambda day: (19_000 + day) * per_day)
+    options = {"con": con, "basket": "trip", "within": "7 days", "min_count": 1, **NEXT}
+    with pytest.raises(rulesql.InputError, match="time_format as unix"):
+        rulesql.mine(frame, **options)
+    assert counts_of(rulesql.mine(frame, time_format=time_format, **options)) == naive(trips, 7)
+
+
 def test_an_ambiguous_day_and_month_is_an_error_that_names_the_option(con):
     trips = [(customer, day % 12, shop, items) for customer, day, shop, items in random_trips(5)]
     frame = lines(trips, lambda day: f"{day + 1:02}/03/2024")

@@ -175,6 +175,13 @@ def test_placeholders_among_numbers_are_missing(column):
         assert column("1.5", "NA", "#DIV/0!") == [1.5, None, None]
 
 
+def test_a_placeholder_of_the_numbers_is_pointed_out_among_text(tmp_path):
+    path = tmp_path / "birds.csv"
+    path.write_text("mass,sex,island\n3750,male,Dream\nNA,NA,Biscoe\n")
+    with pytest.warns(DataWarning, match="may be real values in the text of sex;"):
+        assert read_table(path).fetchall()[1] == (None, "NA", "Biscoe")
+
+
 @pytest.mark.parametrize("values", [("1", "2", "about 3"), ("$5", "$7.50")])
 def test_text_among_numbers_is_pointed_out(column, values):
     with pytest.warns(DataWarning, match="x is read as text because of"):

@@ -1,17 +1,14 @@
 """What a page calls each item."""
 
-import re
 from collections import Counter
 from typing import NamedTuple
 
+from rulesql.baskets.bins import as_comparison
 from rulesql.reporting.rules.ranked import Ranked
 from rulesql.ruletable.columns import SIDES
-from rulesql.ruletable.items import as_item
+from rulesql.ruletable.items import Item, as_item
 
 LABELS = {side: f"{side}_labels" for side in SIDES}
-# The items that stand for all the numbers of a column above or below a cut.
-_AT_LEAST = re.compile(r"=\[([-+.\de]+), inf\]$")
-_BELOW = re.compile(r"=\[-inf, ([-+.\de]+)\)$")
 
 
 class NamedItem(NamedTuple):
@@ -34,22 +31,12 @@ def name_items(rules: Ranked) -> list[NamedItem]:
     named = []
     for item in map(as_item, rules.vocabulary.values.to_pylist()):
         text = str(item)
-        name = labels.get(text, text)
-        if "inf" in name:
-            name = _in_plain_signs(name)
+        in_plain_signs = Item(as_comparison(str(item.value), "≤", "≥"), item.present)
+        name = labels.get(text, str(in_plain_signs))
         if uses[name] > 1:
             name = f"{name} [{item.value}]"
         named.append(NamedItem(name, text, item.present))
     return named
-
-
-def _in_plain_signs(name: str) -> str:
-    """An open range as a comparison.
-
-    >>> _in_plain_signs("age=[-inf, 30)"), _in_plain_signs("age=[30, inf]")
-    ('age < 30', 'age ≥ 30')
-    """
-    return _BELOW.sub(r" < \1", _AT_LEAST.sub(r" ≥ \1", name))
 
 
 def _labels(rules: Ranked) -> dict[str, str]:
