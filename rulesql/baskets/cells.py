@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 from duckdb import sqltypes
 from duckdb.sqltypes import DuckDBPyType
 from pyarrow import compute
 
-from rulesql.baskets.encoding import Column, chunks_of, evaluate, in_slices, number_rows, typed
+from rulesql.baskets.encoding import Column, chunks_of, evaluate, in_slices, is_string, rows_where, typed
+from rulesql.baskets.numbering import number_rows
 from rulesql.baskets.rows import READ_LESS, WORKING_BYTES, Rows
 from rulesql.errors import InputError, warn
 from rulesql.ruletable.items import item_type
@@ -30,18 +30,21 @@ _Splitter: TypeAlias = Callable[[pa.ChunkedArray], pa.ChunkedArray]
 
 
 class Entries(NamedTuple):
-    """Basket `baskets[i]` holds the item at `codes[items[i]]` in `vocabulary`, whose values are distinct."""
+    """Row `rows[i]` holds the item at `codes[items[i]]` in `vocabulary`, whose values are distinct.
 
-    baskets: np.ndarray
+    With one entry for each row, `rows` is None.
+    """
+
+    rows: np.ndarray | None
     items: np.ndarray
     codes: np.ndarray
     vocabulary: Typed
 
 
 class _Cells(NamedTuple):
-    """The items of one column, and the basket of each."""
+    """The items of one column, and the row of each."""
 
-    baskets: np.ndarray
+    rows: np.ndarray
     values: Column
     sql_type: DuckDBPyType
 
@@ -50,71 +53,83 @@ def holds_lists(sql_type: DuckDBPyType) -> bool:
     return sql_type.id in ("list", "array")
 
 
-def read_entries(rows: Rows, basket_of_row: np.ndarray, split: str | None) -> Entries:
+def has_an_item_a_row(rows: Rows, split: str | None) -> bool:
+    """Whether this is a long table: it has no slots, no lists and no text to split."""
+    names = rows.layout.item
+    return len(names) == 1 and split is None and not holds_lists(rows.types[names[0]])
+
+
+def read_entries(rows: Rows, split: str | None) -> Entries:
     """The items of all the `item` columns."""
+    name = rows.layout.item[0]
+    threads = rows.limits.threads
+    if has_an_item_a_row(rows, split):
+        return _numbered(None, rows.table[name], rows.types[name], threads)
     if split is None:
-        entries = _entries(rows, basket_of_row, None)
-        return _tidied(rows, entries, entries.vocabulary.values) if len(rows.layout.item) > 1 else entries
+        entries = _entries(rows, None)
+        return _tidied(entries, entries.vocabulary.values) if len(rows.layout.item) > 1 else entries
     separator = _SEPARATORS.get(split, split)
-    entries = _entries(rows, basket_of_row, lambda texts: _split(rows.con, texts, separator))
+    entries = _entries(rows, lambda texts: _split(texts, separator, threads))
     pieces = entries.vocabulary.values
     if separator.strip() != "," or entries.vocabulary.sql_type != "VARCHAR" or not _opens_a_list(pieces):
-        return _tidied(rows, entries, pieces)
+        return _tidied(entries, pieces)
     # Most printed lists need only their distinct pieces unwrapped, which is much quicker than parsing each.
     if not compute.match_substring_regex(pieces, _WHOLE_ITEM).false_count:
-        return _tidied(rows, entries, compute.replace_substring_regex(pieces, _WHOLE_ITEM, r"\1\2\3"))
-    entries = _entries(rows, basket_of_row, lambda texts: evaluate(fill("printed_list"), texts))
-    return _tidied(rows, entries, entries.vocabulary.values)
+        return _tidied(entries, compute.replace_substring_regex(pieces, _WHOLE_ITEM, r"\1\2\3"))
+    entries = _entries(rows, lambda texts: evaluate(fill("printed_list"), texts))
+    return _tidied(entries, entries.vocabulary.values)
 
 
-def _entries(rows: Rows, basket_of_row: np.ndarray, splitter: _Splitter | None) -> Entries:
-    parts = [_cells(rows, name, basket_of_row, splitter) for name in rows.layout.item]
+def _entries(rows: Rows, splitter: _Splitter | None) -> Entries:
+    every_row = np.arange(rows.table.num_rows, dtype=np.int32)
+    parts = [_cells(rows, name, every_row, splitter) for name in rows.layout.item]
     cells = parts[0] if len(parts) == 1 else _joined(parts)
-    items, first_items = number_rows(rows.con, [cells.values])
+    return _numbered(cells.rows, cells.values, cells.sql_type, rows.limits.threads)
+
+
+def _numbered(rows: np.ndarray | None, values: Column, sql_type: DuckDBPyType, threads: int) -> Entries:
+    items, first_items = number_rows([values], threads)
     codes = np.arange(len(first_items), dtype=np.int32)
-    return Entries(cells.baskets, items, codes, typed(cells.values, first_items, cells.sql_type))
+    return Entries(rows, items, codes, typed(values, first_items, sql_type))
 
 
-def _tidied(rows: Rows, entries: Entries, names: pa.Array) -> Entries:
+def _tidied(entries: Entries, names: pa.Array) -> Entries:
     """Give the items `names`, without the spaces around them. An empty name is no item."""
     if entries.vocabulary.sql_type != "VARCHAR":
         return entries
     names = compute.utf8_trim_whitespace(names)
     is_filled = compute.binary_length(names).cast(pa.bool_())
     names = compute.if_else(is_filled, names, pa.nulls(len(names), names.type))
-    codes, first_items = number_rows(rows.con, [names])
+    codes, first_items = number_rows([names])
     return entries._replace(codes=codes, vocabulary=Typed(arrow.take(names, first_items), "VARCHAR"))
 
 
-def _cells(rows: Rows, name: str, basket_of_row: np.ndarray, splitter: _Splitter | None) -> _Cells:
+def _cells(rows: Rows, name: str, every_row: np.ndarray, splitter: _Splitter | None) -> _Cells:
     column = rows.table[name]
     sql_type = rows.types[name]
     if holds_lists(sql_type):
-        return _flattened(rows, column, basket_of_row, item_type(sql_type))
+        return _flattened(rows, column, every_row, item_type(sql_type))
     if splitter is not None:
         if pa.types.is_nested(column.type):
             raise InputError(f"split divides text, but {name} holds {sql_type}")
         rows.limits.require(3 * column.nbytes, READ_LESS)
-        return _flattened(rows, splitter(_as_text(column)), basket_of_row, sqltypes.VARCHAR)
-    if len(rows.layout.item) > 1:
-        if pa.types.is_floating(column.type):  # pandas pads a slot of numbers with NaN
-            column = evaluate("if(isnan(value), null, value)", column)
-        if column.null_count:
-            return _Cells(basket_of_row[arrow.to_numpy(column.is_valid())], column.drop_null(), sql_type)
-    return _Cells(basket_of_row, column, sql_type)
+        return _flattened(rows, splitter(_as_text(column)), every_row, sqltypes.VARCHAR)
+    if pa.types.is_floating(column.type):  # pandas pads a slot of numbers with NaN
+        column = evaluate("if(isnan(value), null, value)", column)
+    if column.null_count:
+        return _Cells(rows_where(arrow.to_numpy(column.is_valid())), column.drop_null(), sql_type)
+    return _Cells(every_row, column, sql_type)
 
 
-def _flattened(
-    rows: Rows, lists: pa.ChunkedArray, basket_of_row: np.ndarray, sql_type: DuckDBPyType
-) -> _Cells:
+def _flattened(rows: Rows, lists: pa.ChunkedArray, every_row: np.ndarray, sql_type: DuckDBPyType) -> _Cells:
     elements = pa.chunked_array([chunk.flatten() for chunk in lists.chunks], lists.type.value_type)
     rows.limits.require(WORKING_BYTES * len(elements), READ_LESS)
     lengths = arrow.to_numpy(compute.list_value_length(lists))
-    return _Cells(np.repeat(basket_of_row, lengths), elements, sql_type)
+    return _Cells(np.repeat(every_row, lengths), elements, sql_type)
 
 
-def _split(con: duckdb.DuckDBPyConnection, texts: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:
-    parts = in_slices(con, lambda part: compute.split_pattern(part, separator), texts)
+def _split(texts: pa.ChunkedArray, separator: str, threads: int) -> pa.ChunkedArray:
+    parts = in_slices(lambda part: compute.split_pattern(part, separator), texts, threads)
     return pa.chunked_array([chunk for part in parts for chunk in chunks_of(part)], pa.list_(texts.type))
 
 
@@ -124,7 +139,7 @@ def _opens_a_list(pieces: pa.Array) -> bool:
 
 def _as_text(column: Column) -> Column:
     """Text as it is, and a whole number without ".0", which pandas adds to one beside a gap."""
-    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+    if is_string(column.type):
         return column
     if pa.types.is_floating(column.type):
         return evaluate(r"regexp_replace(nullif(value::varchar, 'nan'), '\.0$', '')", column)
@@ -143,7 +158,7 @@ def _joined(slots: list[_Cells]) -> _Cells:
         columns = [_as_text(column).cast(pa.large_string()) for column in columns]
         sql_type = sqltypes.VARCHAR
     values = pa.chunked_array([chunk for column in columns for chunk in chunks_of(column)], columns[0].type)
-    return _Cells(np.concatenate([slot.baskets for slot in slots]), values, sql_type)
+    return _Cells(np.concatenate([slot.rows for slot in slots]), values, sql_type)
 
 
 def _holds_whole_numbers(column: Column) -> bool:

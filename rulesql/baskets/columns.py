@@ -12,7 +12,7 @@ from pyarrow import compute
 
 from rulesql.baskets import words
 from rulesql.baskets.bins import is_number
-from rulesql.baskets.encoding import Column, evaluate, in_one_piece, rows_where
+from rulesql.baskets.encoding import Column, evaluate, in_one_piece, is_string, rows_where
 from rulesql.baskets.rows import Rows
 from rulesql.baskets.shape_error import Call, ShapeError
 from rulesql.errors import InputError, LimitError
@@ -215,7 +215,7 @@ def as_answers(
 
 
 def _texts(values: pa.Array) -> list[str]:
-    if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
+    if is_string(values.type):
         return values.to_pylist()
     if pa.types.is_integer(values.type) or pa.types.is_boolean(values.type):
         return values.cast(pa.string()).to_pylist()

@@ -1,8 +1,7 @@
-"""Columns of any type as int32 codes, and entries as baskets."""
+"""The handling of Arrow columns that every shape needs, and entries as baskets."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable
+from typing import TypeAlias, TypeVar
 
 import duckdb
 import numpy as np
@@ -10,105 +9,33 @@ import pyarrow as pa
 from duckdb.sqltypes import DuckDBPyType
 from pyarrow import compute
 
-from rulesql.baskets.kernels import drop_repeats, find_starts, number_close_keys, number_keys, sort_by_basket
+from rulesql.baskets.kernels import drop_repeats, sort_by_basket, tally
 from rulesql.errors import LimitError
 from rulesql.runtime import arrow
 from rulesql.runtime.connections import plain_connection
-from rulesql.runtime.limits import allowance
+from rulesql.runtime.threads import on_threads
 from rulesql.runtime.typed import Typed
 
 MAX_ENTRIES = 2**31 - 1
 MAX_BASKET = 100_000
 _BYTES_PER_THREAD = 800_000
-_NULL_DOUBLE = -1  # the bits of a NaN other than np.nan
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 Result = TypeVar("Result")
 Sliced = TypeVar("Sliced", bound=Column | pa.Table)
 
 
-class Numbered(NamedTuple):
-    """A code for each row, from 0 in order of appearance, and the first row of each code."""
-
-    codes: np.ndarray
-    first_rows: np.ndarray
-
-
-def number(keys: np.ndarray) -> Numbered:
-    """Number the distinct values of an array of integers.
-
-    >>> number(np.array([7, 7, 3, 7])).codes.tolist()
-    [0, 0, 1, 0]
-    """
-    check_entries(len(keys))
-    codes = np.empty(len(keys), np.int32)
-    first_rows = np.empty(len(keys), np.int32)
-    keys = keys.astype(np.int64, copy=False)
-    lowest, highest = (int(keys.min()), int(keys.max())) if len(keys) else (0, 0)
-    if highest - lowest <= len(keys):  # most ids lie this close, and then need no hashing
-        slots = np.zeros(highest - lowest + 1, np.int32)
-        distinct = number_close_keys(keys, lowest, slots, codes, first_rows)
-    else:
-        distinct = number_keys(keys, codes, first_rows)
-    return Numbered(codes, first_rows[:distinct].copy())
-
-
-def number_pairs(first: np.ndarray, second: np.ndarray) -> Numbered:
-    """Number the distinct pairs of two arrays of int32 codes."""
-    return number((first.astype(np.int64) << 32) + second)
-
-
-def number_rows(con: duckdb.DuckDBPyConnection, columns: Sequence[Column]) -> Numbered:
-    """Number the distinct rows of `columns`, on the threads of `con`. NULL is a value like any other."""
-    numbered = number(_integers(con, columns[0]))
-    for column in columns[1:]:
-        numbered = number_pairs(numbered.codes, number(_integers(con, column)).codes)
-    return numbered
-
-
-def _integers(con: duckdb.DuckDBPyConnection, column: Column) -> np.ndarray:
-    """Integers that are equal where DuckDB finds the values equal."""
-    kind = column.type
-    if pa.types.is_null(kind):
-        return np.zeros(len(column), np.int64)
-    if pa.types.is_integer(kind) and not column.null_count:
-        return arrow.to_numpy(column, np.int64)
-    if pa.types.is_floating(kind):
-        return _bits_of_doubles(column)
-    if pa.types.is_nested(kind) or pa.types.is_interval(kind) or isinstance(kind, pa.BaseExtensionType):
-        values = numbered_values(plain_connection(), column)
-        ranks = values.select("row, dense_rank() over (order by value) as rank")
-        return arrow.to_numpy(ranks.order("row").to_arrow_table()["rank"])
-    if not pa.types.is_dictionary(kind):
-        parts = in_slices(con, compute.dictionary_encode, column)
-        column = pa.chunked_array([in_one_piece(part) for part in parts])
-    encoded = pa.chunked_array(chunks_of(column), column.type).unify_dictionaries()
-    indices = pa.chunked_array([chunk.indices for chunk in encoded.chunks], encoded.type.index_type)
-    return arrow.to_numpy(indices, np.int64, null=-1)
-
-
-def _bits_of_doubles(column: Column) -> np.ndarray:
-    doubles = arrow.to_numpy(column, np.float64)
-    doubles += 0.0  # -0.0 + 0.0 is 0.0
-    doubles[np.isnan(doubles)] = np.nan
-    bits = doubles.view(np.int64)
-    if column.null_count:
-        bits[arrow.to_numpy(column.is_null())] = _NULL_DOUBLE
-    return bits
-
-
-def in_slices(
-    con: duckdb.DuckDBPyConnection, function: Callable[[Sliced], Result], column: Sliced
-) -> list[Result]:
-    """Apply a function to a column or table, in a slice for each thread of `con` if it is large."""
-    parts = column.nbytes // _BYTES_PER_THREAD
-    if parts > 1:
-        parts = min(parts, allowance(con).threads)
+def in_slices(function: Callable[[Sliced], Result], column: Sliced, threads: int) -> list[Result]:
+    """Apply a function to a column or table, in a slice for each thread if it is large."""
+    parts = min(column.nbytes // _BYTES_PER_THREAD, threads)
     if parts < 2:
         return [function(column)]
     size = -(-len(column) // parts)
-    with ThreadPoolExecutor(parts) as pool:
-        return list(pool.map(function, [column.slice(start, size) for start in range(0, len(column), size)]))
+    return on_threads(function, [column.slice(start, size) for start in range(0, len(column), size)])
+
+
+def is_string(kind: pa.DataType) -> bool:
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind)
 
 
 def chunks_of(column: Column) -> list[pa.Array]:
@@ -144,8 +71,8 @@ def typed(column: Column, rows: np.ndarray, sql_type: DuckDBPyType) -> Typed:
     return Typed(values, "VARCHAR" if sql_type.id in ("enum", "null") else str(sql_type))
 
 
-def in_order(con: duckdb.DuckDBPyConnection, vocabulary: Typed) -> tuple[Typed, np.ndarray]:
-    """Sort distinct items as DuckDB does by default, whatever the settings of `con`.
+def in_order(vocabulary: Typed) -> tuple[Typed, np.ndarray]:
+    """Sort distinct items as DuckDB does under its default settings.
 
     Also return each one's new code, or -1 for NULL.
     """
@@ -172,29 +99,24 @@ def group(
     check_entries(len(items))
     baskets = baskets.astype(np.int32, copy=False)
     items = items.astype(np.int32, copy=False)
+    if (baskets[1:] < baskets[:-1]).any():
+        baskets, items = _sorted_by_basket(baskets, items, n_baskets)
     starts = np.zeros(n_baskets + 1, np.int32)
-    grouped = items
-    if not find_starts(baskets, starts):
-        grouped = np.empty_like(items)
-        sort_by_basket(baskets, items, starts.copy(), grouped)
-    drop_repeats(starts, grouped, codes.astype(np.int32, copy=False), np.full(len(codes), -1, np.int32))
+    last_basket = np.full(len(codes), -1, np.int32)
+    drop_repeats(baskets, items, codes.astype(np.int32, copy=False), last_basket, starts[1:])
+    np.maximum.accumulate(starts, out=starts)  # a basket without entries ends where the one before does
     check_lengths(starts)
-    return starts, grouped[: starts[-1]]
+    return starts, items[: starts[-1]]
 
 
-def sum_by_entry(
-    starts: np.ndarray,
-    items: np.ndarray,
-    line_baskets: np.ndarray,
-    line_items: np.ndarray,
-    amounts: np.ndarray,
-) -> np.ndarray:
-    """For each entry of `items`, the sum of `amounts` over the lines with its basket and its item."""
-    owners = np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
-    # Numbered first, the entries get their own positions as codes.
-    codes = number_pairs(np.concatenate([owners, line_baskets]), np.concatenate([items, line_items])).codes
-    sums = np.bincount(codes[len(items) :], amounts, minlength=len(items))
-    return sums[: len(items)].astype(np.float64, copy=False)
+def _sorted_by_basket(
+    baskets: np.ndarray, items: np.ndarray, n_baskets: int
+) -> tuple[np.ndarray, np.ndarray]:
+    lengths = np.zeros(n_baskets, np.int32)
+    tally(baskets, lengths)
+    grouped = np.empty_like(items)
+    sort_by_basket(baskets, items, lengths.cumsum(dtype=np.int32) - lengths, grouped)
+    return np.repeat(np.arange(n_baskets, dtype=np.int32), lengths), grouped
 
 
 def rows_where(mask: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from rulesql.baskets import advice
-from rulesql.baskets.cells import holds_lists, warn_of_spellings
+from rulesql.baskets.cells import has_an_item_a_row, holds_lists, warn_of_spellings
 from rulesql.baskets.layout import Layout, names_in
 from rulesql.baskets.long import blank_placeholder_ids, read_long
 from rulesql.baskets.lookup import item_mask
@@ -20,7 +20,7 @@ from rulesql.baskets.wide import read_wide
 from rulesql.errors import InputError, counted, note
 from rulesql.options.checks import as_list
 from rulesql.options.shape import EVERY_COLUMN, Shape
-from rulesql.runtime.limits import allowance, within_memory
+from rulesql.runtime.limits import Allowance, allowance, within_memory
 from rulesql.sources import File, Source, open_source, warn_of_baskets_in_several_files
 from rulesql.sources.files import matching_files
 from rulesql.sources.frames import as_table_of_baskets, category_columns, is_frame, plain_table
@@ -35,6 +35,7 @@ def load_baskets(
     attributes: Sequence[str] = (),
     value: str | None = None,
     unbinned: bool = False,
+    limits: Allowance | None = None,
 ) -> tuple[duckdb.DuckDBPyConnection, Baskets]:
     """Return the connection to work on, and the baskets of `source`.
 
@@ -46,6 +47,7 @@ def load_baskets(
         attributes: Columns with one value a basket, for `Baskets.attributes`. "*" makes no items of them.
         value: A numeric column of a long table, for `Baskets.values`.
         unbinned: Return the numeric columns of a wide table as `Baskets.numbers`, not as ranges.
+        limits: The allowance of `con`, if the caller has it already.
 
     Raises:
         ShapeError: The call does not fit the data.
@@ -58,7 +60,7 @@ def load_baskets(
     """
     with within_memory(READ_LESS):
         source, shape = _as_table(source, shape)
-        rows = _read(source, con, shape, attributes, value)
+        rows = _read(source, con, shape, attributes, value, limits)
         if rows.layout.item:
             if _names_files(source):
                 blank_placeholder_ids(rows)
@@ -97,6 +99,7 @@ def _read(
     shape: Shape,
     attributes: Sequence[str],
     value: str | None,
+    limits: Allowance | None,
 ) -> Rows:
     needed = _needed_columns(source, shape, [*attributes, *as_list(value)])
     codes = _code_columns(shape)
@@ -126,7 +129,8 @@ def _read(
             in_memory = None
     elif in_memory is not None:
         in_memory = in_memory.rename_columns(relation.columns)
-    return replace(read_rows(reader, allowance(con), relation, layout, shape.filter, in_memory), con=con)
+    rows = read_rows(reader, limits or allowance(con), relation, layout, shape.filter, in_memory)
+    return replace(rows, con=con)
 
 
 def _needed_columns(source: Source, shape: Shape, others: list[str]) -> list[str] | None:
@@ -172,7 +176,7 @@ def _check_items(
     source: Source, rows: Rows, shape: Shape, baskets: Baskets, known_items: Collection[str] | None
 ) -> None:
     layout = rows.layout
-    is_long = len(layout.item) == 1 and shape.split is None and not holds_lists(rows.types[layout.item[0]])
+    is_long = has_an_item_a_row(rows, shape.split)
     if is_long:
         advice.check_single_items(layout, baskets, known_items)
     # The reader of a file has compared its values already, but not the pieces of a cell.

@@ -1,22 +1,26 @@
 """Baskets from a table whose cells hold the items: a row for each item, or for several of them."""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
-from rulesql.baskets.cells import Entries, holds_lists, read_entries
-from rulesql.baskets.encoding import Column, group, in_order, number_pairs, number_rows, sum_by_entry
+from rulesql.baskets.cells import Entries, has_an_item_a_row, read_entries
+from rulesql.baskets.encoding import Column, group, in_order
 from rulesql.baskets.model import Baskets
+from rulesql.baskets.numbering import Numbered, number_pairs, number_rows
 from rulesql.baskets.rows import Rows
 from rulesql.errors import InputError, counted, warn
 from rulesql.runtime import arrow
+from rulesql.runtime.threads import beside
 from rulesql.runtime.typed import Typed
 
 # What R, pandas, spreadsheets and databases write for a missing value.
 _PLACEHOLDER_IDS = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "NULL", "null", "\\N", "?"]
 _LEAST_IDS = 20
+_ROWS_FOR_THREADS = 100_000
 
 
 def read_long(rows: Rows, split: str | None) -> Baskets:
@@ -24,23 +28,25 @@ def read_long(rows: Rows, split: str | None) -> Baskets:
     layout = rows.layout
     if layout.basket:
         _drop_rows_without_basket(rows)
-        key_columns = [rows.table[name] for name in layout.by + layout.basket]
-        basket_of_row, first_rows = number_rows(rows.con, key_columns)
-        _check_attributes(rows, basket_of_row, first_rows)
-    else:
-        basket_of_row = first_rows = np.arange(rows.table.num_rows, dtype=np.int32)
-
     amounts = None if layout.value is None else _amounts(rows, layout.value, split)
-    if layout.hierarchy:
-        entries, conflicts = _read_levels(rows, basket_of_row)
+
+    is_large = rows.limits.threads > 1 and rows.table.num_rows >= _ROWS_FOR_THREADS
+    with beside(partial(_number_baskets, rows), is_large) as numbered_baskets:
+        if layout.hierarchy:
+            entries, conflicts = _read_levels(rows)
+        else:
+            entries, conflicts = read_entries(rows, split), np.empty((0, 2), np.int32)
+        (basket_of_row, first_rows), keys = numbered_baskets()
+    if entries.rows is None:
+        basket_of_entry = basket_of_row
     else:
-        entries = read_entries(rows, basket_of_row, split)
-        conflicts = np.empty((0, 2), np.int32)
-    vocabulary, sorted_codes = in_order(rows.con, entries.vocabulary)
+        basket_of_entry = basket_of_row.take(entries.rows) if layout.basket else entries.rows
+
+    vocabulary, sorted_codes = in_order(entries.vocabulary)
     codes = sorted_codes[entries.codes]
     conflicts = codes[conflicts]
     line_items = None if amounts is None else codes[entries.items]
-    starts, items = group(entries.baskets, entries.items, len(first_rows), codes)
+    starts, items = group(basket_of_entry, entries.items, len(first_rows), codes)
     segment, segments = rows.segments(first_rows)
     baskets = Baskets(
         starts,
@@ -48,14 +54,26 @@ def read_long(rows: Rows, split: str | None) -> Baskets:
         vocabulary,
         segment,
         segments,
-        keys=rows.keys(first_rows),
+        keys=keys,
         conflicts=conflicts[(conflicts >= 0).all(axis=1)],
         attributes=rows.attributes(first_rows),
     )
     if amounts is not None and line_items is not None:
         amounts = np.tile(amounts, 1 + len(layout.hierarchy))
-        baskets.values = sum_by_entry(starts, items, entries.baskets, line_items, amounts)
+        baskets.values = _sum_by_entry(starts, items, basket_of_entry, line_items, amounts)
     return baskets
+
+
+def _number_baskets(rows: Rows) -> tuple[Numbered, dict[str, Typed]]:
+    """The basket of each row, and `Baskets.keys`. It leaves half of the threads to the items."""
+    if rows.layout.basket:
+        key_columns = [rows.table[name] for name in rows.layout.by + rows.layout.basket]
+        baskets = number_rows(key_columns, rows.limits.threads // 2)
+        _check_attributes(rows, *baskets)
+    else:
+        every_row = np.arange(rows.table.num_rows, dtype=np.int32)
+        baskets = Numbered(every_row, every_row)
+    return baskets, rows.keys(baskets.first_rows)
 
 
 def blank_placeholder_ids(rows: Rows) -> None:
@@ -97,7 +115,7 @@ def _parts_of_key(column: Column) -> list[Column]:
 def _check_attributes(rows: Rows, basket_of_row: np.ndarray, first_rows: np.ndarray) -> None:
     for name in rows.layout.attributes.values():
         column = rows.table[name]
-        codes = number_rows(rows.con, [column]).codes
+        codes = number_rows([column]).codes
         differs = codes != codes[first_rows][basket_of_row]
         if not differs.any():
             continue
@@ -112,8 +130,7 @@ def _check_attributes(rows: Rows, basket_of_row: np.ndarray, first_rows: np.ndar
 
 def _amounts(rows: Rows, name: str, split: str | None) -> np.ndarray:
     """The `value` of each line. An empty one adds nothing."""
-    item = rows.layout.item
-    if split is not None or len(item) > 1 or holds_lists(rows.types[item[0]]):
+    if not has_an_item_a_row(rows, split):
         raise InputError(f"value needs a row for each item, since {name} cannot be shared among several")
     column = rows.table[name]
     kind = column.type
@@ -128,7 +145,22 @@ def _amounts(rows: Rows, name: str, split: str | None) -> np.ndarray:
     return amounts
 
 
-def _read_levels(rows: Rows, basket_of_row: np.ndarray) -> tuple[Entries, np.ndarray]:
+def _sum_by_entry(
+    starts: np.ndarray,
+    items: np.ndarray,
+    line_baskets: np.ndarray,
+    line_items: np.ndarray,
+    amounts: np.ndarray,
+) -> np.ndarray:
+    """For each entry of `items`, the sum of `amounts` over the lines with its basket and its item."""
+    owners = np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+    # Numbered first, the entries get their own positions as codes.
+    codes = number_pairs(np.concatenate([owners, line_baskets]), np.concatenate([items, line_items])).codes
+    sums = np.bincount(codes[len(items) :], amounts, minlength=len(items))
+    return sums[: len(items)].astype(np.float64, copy=False)
+
+
+def _read_levels(rows: Rows) -> tuple[Entries, np.ndarray]:
     """The item and each coarser level as items, and the pairs of them that share a row."""
     levels: list[np.ndarray] = []
     labels: list[str | None] = []
@@ -136,7 +168,7 @@ def _read_levels(rows: Rows, basket_of_row: np.ndarray) -> tuple[Entries, np.nda
         column = rows.table[name]
         if pa.types.is_nested(column.type):
             raise InputError(f"with hierarchy, {name} must hold one value a row, not {rows.types[name]}")
-        codes, first_rows = number_rows(rows.con, [column])
+        codes, first_rows = number_rows([column], rows.limits.threads)
         levels.append(codes + len(labels))
         values = arrow.take(column, first_rows).to_pylist()
         labels += [None if value is None else f"{name}={value}" for value in values]
@@ -145,7 +177,7 @@ def _read_levels(rows: Rows, basket_of_row: np.ndarray) -> tuple[Entries, np.nda
         sharing = number_pairs(finer, coarser).first_rows
         pairs.append(np.column_stack([finer[sharing], coarser[sharing]]))
     entries = Entries(
-        baskets=np.tile(basket_of_row, len(levels)),
+        rows=np.tile(np.arange(rows.table.num_rows, dtype=np.int32), len(levels)),
         items=np.concatenate(levels),
         codes=np.arange(len(labels), dtype=np.int32),
         vocabulary=Typed(arrow.from_texts(labels), "VARCHAR"),

@@ -9,8 +9,9 @@ import pyarrow as pa
 from duckdb import sqltypes
 from duckdb.sqltypes import DuckDBPyType
 
-from rulesql.baskets.encoding import in_slices, number_rows, typed
+from rulesql.baskets.encoding import in_slices, typed
 from rulesql.baskets.layout import Layout
+from rulesql.baskets.numbering import number_rows
 from rulesql.errors import InputError, first_line, warn
 from rulesql.runtime import arrow
 from rulesql.runtime.interrupts import interruptible
@@ -59,7 +60,7 @@ class Rows:
         if not self.layout.by:
             return np.zeros(len(rows), np.int32), {}
         columns = [column.values for column in self.values(self.layout.by, rows).values()]
-        segment, firsts = number_rows(self.con, columns)
+        segment, firsts = number_rows(columns)
         return segment, self.values(self.layout.by, rows[firsts])
 
 
@@ -81,7 +82,9 @@ def read_rows(
     try:
         if in_memory is not None and (condition is None or (layout.basket and _keeps_order(con))):
             limits.require(WORKING_BYTES * in_memory.num_rows, READ_LESS)
-            table = in_memory if condition is None else _filtered(con, in_memory, relation, condition)
+            table = in_memory
+            if condition is not None:
+                table = _filtered(con, table, relation, condition, limits.threads)
         elif layout.basket or (condition is None and _keeps_order(con)):
             table = _fetch_within(con, _selected(relation, types, condition), limits)
         else:
@@ -99,14 +102,18 @@ def _has_variant(sql_type: DuckDBPyType) -> bool:
 
 
 def _filtered(
-    con: duckdb.DuckDBPyConnection, table: pa.Table, relation: duckdb.DuckDBPyRelation, condition: str
+    con: duckdb.DuckDBPyConnection,
+    table: pa.Table,
+    relation: duckdb.DuckDBPyRelation,
+    condition: str,
+    threads: int,
 ) -> pa.Table:
     """The rows of `table` for which the same row of `relation` meets the condition."""
     relation.filter(condition)  # refuses what is no condition, such as an aggregate
     with interruptible(con):
         meets = fetch(relation.select(f"(\n{condition}\n)::boolean")).column(0)
     marked = table.add_column(0, "", meets)
-    parts = in_slices(con, lambda part: part.remove_column(0).filter(part.column(0)), marked)
+    parts = in_slices(lambda part: part.remove_column(0).filter(part.column(0)), marked, threads)
     return pa.concat_tables(parts)
 
 

@@ -6,7 +6,8 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from rulesql.baskets.encoding import evaluate, number_rows
+from rulesql.baskets.encoding import evaluate
+from rulesql.baskets.numbering import number_rows
 from rulesql.errors import InputError
 from rulesql.options.window import Window
 from rulesql.runtime import arrow
@@ -31,9 +32,9 @@ class Times(NamedTuple):
     ends: np.ndarray
 
 
-def read_times(con: duckdb.DuckDBPyConnection, column: Typed, window: Window) -> Times:
+def read_times(column: Typed, window: Window) -> Times:
     """Read a column of dates, times, text or numbers. Dates count in microseconds."""
-    codes, first_rows = number_rows(con, [column.values])
+    codes, first_rows = number_rows([column.values])
     distinct = column.take(first_rows).values
     if _is_number(window.span):
         starts, ends = _from_numbers(distinct, window)

@@ -10,8 +10,9 @@ from dataclasses import replace
 import duckdb
 import numpy as np
 
-from rulesql.baskets.encoding import check_entries, number_pairs, number_rows
+from rulesql.baskets.encoding import check_entries
 from rulesql.baskets.model import Baskets
+from rulesql.baskets.numbering import number_pairs, number_rows
 from rulesql.baskets.times import Times, read_times
 from rulesql.errors import InputError, counted, note, warn
 from rulesql.options.checks import as_list
@@ -45,7 +46,7 @@ def with_windows(con: duckdb.DuckDBPyConnection, baskets: Baskets, bought_next: 
     if baskets.has_unknowns:
         raise InputError("with within, an empty cell cannot be unknown; give missing='absent'")
     customers = baskets.attributes[bought_next.customer].values
-    times = read_times(con, baskets.attributes[bought_next.time], bought_next)
+    times = read_times(baskets.attributes[bought_next.time], bought_next)
     is_placed = ~np.isnan(times.starts) & ~arrow.to_numpy(customers.is_null())
     if not is_placed.all():
         warn(f"left out {counted(int((~is_placed).sum()), 'trip')} without a customer or a time")
@@ -54,7 +55,7 @@ def with_windows(con: duckdb.DuckDBPyConnection, baskets: Baskets, bought_next: 
     np.fmax.at(last_time, baskets.segment, times.starts)
     trips = np.flatnonzero(is_placed & (times.ends <= last_time[baskets.segment]))
     note(f"Of these, {counted(len(trips), 'trip')} can be followed for all of {bought_next.span}.")
-    owners = number_pairs(baskets.segment, number_rows(con, [customers]).codes).codes
+    owners = number_pairs(baskets.segment, number_rows([customers]).codes).codes
     in_order, windows = _windows(owners, times, np.flatnonzero(is_placed), trips)
 
     n_items = baskets.n_items

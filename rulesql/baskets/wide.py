@@ -19,11 +19,12 @@ from rulesql.baskets.columns import (
     parsed,
     read_columns,
 )
-from rulesql.baskets.encoding import group, in_order, number_rows, rows_where
+from rulesql.baskets.encoding import group, in_order, rows_where
 from rulesql.baskets.flags import Flag, find_flags, unknown_when_applied, unknown_when_mined
 from rulesql.baskets.known import Known, check_strays, numbers_in_ranges, ranges_of
 from rulesql.baskets.layout import find_columns, names_in
 from rulesql.baskets.model import Baskets, Unknowns
+from rulesql.baskets.numbering import number_rows
 from rulesql.baskets.rows import Rows
 from rulesql.errors import InputError, note
 from rulesql.options.checks import as_list
@@ -129,7 +130,7 @@ def _check_one_row_each(rows: Rows) -> None:
     layout = rows.layout
     if not layout.basket:
         return
-    first_rows = number_rows(rows.con, [rows.table[name] for name in layout.by + layout.basket]).first_rows
+    first_rows = number_rows([rows.table[name] for name in layout.by + layout.basket]).first_rows
     if len(first_rows) < rows.table.num_rows:
         raise advice.shared_basket_ids(rows)
 
@@ -179,7 +180,7 @@ def _is_an_id(rows: Rows, name: str) -> bool:
     if rows.types[name].id == "boolean" or len(column) < 3:
         return False
     if words.names_an_id(name):
-        return len(number_rows(rows.con, [column]).first_rows) >= _LEAST_DISTINCT_IDS * len(column)
+        return len(number_rows([column]).first_rows) >= _LEAST_DISTINCT_IDS * len(column)
     return len(column) >= _LEAST_ROW_NUMBERS and advice.is_rising(column)
 
 
@@ -242,7 +243,7 @@ def _assembled(rows: Rows, columns: list[WideColumn], items: list[_Items], unkno
         [(label, _)] = Counter(labels).most_common(1)
         raise InputError(f"two columns both give the item {label!r}; rename one")
     texts = arrow.from_texts(labels)
-    vocabulary, codes = in_order(rows.con, Typed(texts.cast("string"), "VARCHAR"))
+    vocabulary, codes = in_order(Typed(texts.cast("string"), "VARCHAR"))
 
     sizes = [len(each.labels) for each in items]
     offsets = np.cumsum([0, *sizes[:-1]], dtype=np.int32)

@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from rulesql.baskets import Baskets, load_baskets
-from rulesql.baskets.encoding import in_order, number_rows
+from rulesql.baskets.encoding import in_order
 from rulesql.baskets.lookup import find_items
+from rulesql.baskets.numbering import number_rows
 from rulesql.errors import InputError, counted, note, warn
 from rulesql.findings.difference import cells_of, change_of, log_p_values
 from rulesql.functions.connection import working_connection
@@ -147,8 +148,8 @@ def _pair_segments(con: duckdb.DuckDBPyConnection, baskets: Baskets, comparison:
     """(pairs, 2): the segments of the first and the second group, for each value of `by` that has both."""
     between = find_name(list(baskets.segments), str(comparison.between), "between")
     column = baskets.segments[between]
-    value_of_segment, firsts = number_rows(con, [column.values])
-    values, rank = in_order(con, column.take(firsts))  # without NULL, which is no group
+    value_of_segment, firsts = number_rows([column.values])
+    values, rank = in_order(column.take(firsts))  # without NULL, which is no group
     texts = [str(value) for value in values.values.to_pylist()]
     if comparison.groups is None:
         if len(texts) != 2:
@@ -163,7 +164,7 @@ def _pair_segments(con: duckdb.DuckDBPyConnection, baskets: Baskets, comparison:
     note(f"The change is from {between} = {texts[wanted[0]]} to {between} = {texts[wanted[1]]}.")
 
     others = [each.values for name, each in baskets.segments.items() if name != between]
-    pair_of_segment = number_rows(con, others).codes if others else np.zeros(len(value_of_segment), np.int32)
+    pair_of_segment = number_rows(others).codes if others else np.zeros(len(value_of_segment), np.int32)
     pairs = np.full((pair_of_segment.max() + 1, 2), -1)
     for group, value in enumerate(wanted):
         segments = np.flatnonzero(rank[value_of_segment] == value)

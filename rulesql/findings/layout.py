@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.baskets.encoding import number
+from rulesql.baskets.numbering import number
 from rulesql.findings.bitsets import Columns, column_sizes, count_bits, pack, to_columns
 from rulesql.findings.segment import Items, Rows, Segment
 from rulesql.findings.sizes import Arrangement, arrange, sizes_matter

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulesql.baskets.encoding import number_pairs
+from rulesql.baskets.numbering import number_pairs
 from rulesql.findings.segment import Cells
 
 EXACT_SIZES = 16

@@ -7,7 +7,7 @@ import duckdb
 import numpy as np
 
 from rulesql.baskets import Baskets, load_baskets
-from rulesql.baskets.encoding import number_rows
+from rulesql.baskets.numbering import number_rows
 from rulesql.baskets.trips import trip_columns, trip_shape, with_windows
 from rulesql.errors import InputError, counted, note
 from rulesql.findings.cuts import Ranges, with_ranges
@@ -146,8 +146,8 @@ def read_study(
         adds_to_size=adds_to_size,
         size_effect=size_effect,
         variable=variable,
-        strata=_strata(con, baskets, controls.columns),
-        customers=None if controls.customer is None else _customers(con, baskets, controls.customer),
+        strata=_strata(baskets, controls.columns),
+        customers=None if controls.customer is None else _customers(baskets, controls.customer),
     )
 
 
@@ -184,16 +184,16 @@ def _variables(baskets: Baskets, is_present: np.ndarray, ranges: Ranges) -> np.n
     return variable
 
 
-def _strata(con: duckdb.DuckDBPyConnection, baskets: Baskets, columns: list[str]) -> np.ndarray:
+def _strata(baskets: Baskets, columns: list[str]) -> np.ndarray:
     if not columns:
         return np.zeros(len(baskets), np.int32)
-    return number_rows(con, [baskets.attributes[name].values for name in columns]).codes
+    return number_rows([baskets.attributes[name].values for name in columns]).codes
 
 
-def _customers(con: duckdb.DuckDBPyConnection, baskets: Baskets, column: str) -> np.ndarray:
+def _customers(baskets: Baskets, column: str) -> np.ndarray:
     """Number the customers. Each basket without one is taken for a stranger's."""
     names = baskets.attributes[column].values
-    customers, firsts = number_rows(con, [names])
+    customers, firsts = number_rows([names])
     if names.null_count:
         customers[arrow.to_numpy(names.is_null())] = len(firsts) + np.arange(names.null_count)
         note(f"{column} is empty in {counted(names.null_count, 'basket')}; each counts as another customer.")

@@ -1,6 +1,7 @@
 """Rules over item codes, and their way back to a rule table."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import duckdb
@@ -19,6 +20,7 @@ from rulesql.runtime.typed import casts
 ANTECEDENT, CONSEQUENT = range(2)
 N, N_A, N_B, N_AB, SEGMENT = range(5)
 N_FACTS = 5
+_LARGEST_DICTIONARY = 30_000  # items
 
 
 class CodedRules(NamedTuple):
@@ -66,7 +68,9 @@ class CodedRules(NamedTuple):
     def side(self, side: int, vocabulary: pa.Array | None = None) -> pa.ListArray:
         """One side of each rule, as codes, or as the items of a vocabulary."""
         codes = self.antecedents if side == ANTECEDENT else self.consequents
-        values = arrow.from_numpy(codes) if vocabulary is None else arrow.take(vocabulary, codes)
+        values = arrow.from_numpy(codes)
+        if vocabulary is not None:
+            values = _items(values, vocabulary)
         return pa.ListArray.from_arrays(arrow.from_numpy(self.offsets[side]), values)
 
     def decode(self, baskets: Baskets, measures: Sequence[Measure]) -> pa.RecordBatch:
@@ -79,6 +83,13 @@ class CodedRules(NamedTuple):
             counts = self.counts()
             columns |= {measure.name: arrow.from_scores(*score(measure, counts)) for measure in costly}
         return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
+
+
+def _items(codes: pa.Array, vocabulary: pa.Array) -> pa.Array:
+    """The item of each code. Text stays coded, unless DuckDB would take long to read it for each batch."""
+    if pa.types.is_string(vocabulary.type) and 0 < len(vocabulary) <= _LARGEST_DICTIONARY:
+        return pa.DictionaryArray.from_arrays(codes, vocabulary, safe=False)
+    return vocabulary.take(codes)
 
 
 NO_RULES = CodedRules(
@@ -112,8 +123,12 @@ def rule_relation(
     types |= dict.fromkeys(SIDES, f"{baskets.vocabulary.sql_type}[]")
     types |= dict.fromkeys(COUNTS, "BIGINT")
     all_occur = all(arrow.to_numpy(chunk).all() for chunk in decoded["n_ab"].chunks)
-    scores = [
-        measure.name if measure.is_costly else f"{trusted_call(measure, occurs=all_occur)} as {measure.name}"
-        for measure in measures
-    ]
+    scores = [_score_column(measure, all_occur) for measure in measures]
     return con.from_arrow(decoded).select(", ".join([casts(types), *scores, *extra]))
+
+
+@cache
+def _score_column(measure: Measure, all_occur: bool) -> str:
+    if measure.is_costly:
+        return measure.name
+    return f"{trusted_call(measure, occurs=all_occur)} as {measure.name}"

@@ -130,9 +130,11 @@ def mine(
 
     with within_memory(FEWER_RULES):
         con = working_connection(con, source)
-        _, baskets = load_baskets(source, con, shape, attributes=trip_columns(bought_next))
+        budget = Budget.of(con, limit)
+        trips = trip_columns(bought_next)
+        _, baskets = load_baskets(source, con, shape, attributes=trips, limits=budget.allowance)
         roles = Roles.of(con, baskets, constraints, consequents.max_consequent)
         if bought_next.is_asked:
             baskets, roles = with_windows(con, baskets, bought_next), over_windows(roles)
-        miner = Miner(con, baskets, roles, thresholds, selection, significance, Budget.of(con, limit))
+        miner = Miner(con, baskets, roles, thresholds, selection, significance, budget)
         return displayable(with_span(miner.rules(), bought_next.span))

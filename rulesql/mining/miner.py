@@ -74,7 +74,7 @@ class Miner:
             floors = np.maximum(needed, floors // _DESCENT)
 
     def _collect(self, floors: np.ndarray) -> tuple[Collector, bool]:
-        """Gather the rules that reach the floors. Also say whether any two items are frequent together."""
+        """Gather the rules that reach the floors. Also say whether the search found any itemset."""
         collector = Collector(self.con, self.baskets, self.selection)
         keeps_all = self.selection.where is None and self.selection.top is None
         search, sieve = start_search(
@@ -156,7 +156,7 @@ class Miner:
             changes.append("raise alpha")
         if found_any and self.selection.where is not None:
             changes.append("loosen where")
-        if found_any and self.thresholds.min_confidence > 0:
+        if self.thresholds.min_confidence > 0:
             changes.append("lower min_confidence")
         if (floor := int(floors.max())) > 1:
             changes.append(f"lower min_count or min_support (a rule now needs {counted(floor, 'basket')})")

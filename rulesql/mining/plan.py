@@ -11,9 +11,9 @@ import duckdb
 import numpy as np
 
 from rulesql.baskets import Baskets
-from rulesql.baskets.encoding import number
 from rulesql.baskets.kernels import tally
 from rulesql.baskets.lookup import find_items, item_mask
+from rulesql.baskets.numbering import number
 from rulesql.errors import InputError
 from rulesql.mining.kernels.eclat import Conflicts, Roots
 from rulesql.mining.kernels.projection import project, whole_spans
@@ -162,6 +162,10 @@ def make_plan(
     chosen = chosen[np.lexsort([key[chosen] for key in keys])]  # by the last key first
     max_size = min(roles.max_len - max(len(roles.required) - 1, 0), MAX_SIZE)
     roots = _roots(copies, chosen, baskets, roles, max_size)
+    if max_size == 2:
+        # A pair gives a rule only if it is in enough of the baskets of its rarer item. This rounds down.
+        confident = (min_confidence * np.minimum.accumulate(roots.counts)).astype(np.int32)
+        roots = roots._replace(min_counts=np.maximum(roots.min_counts, confident))
 
     sizes = baskets.sizes[copies.segment]
     facts = (copies.code, copies.segment, sizes, copies.antecedes, copies.concludes, copies.gives_rules)

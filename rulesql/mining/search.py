@@ -6,7 +6,6 @@ from contextlib import closing
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import pyarrow as pa
 
 from rulesql.mining.budget import FEWER_RULES, Budget
 from rulesql.mining.coded_rules import ANTECEDENT, CONSEQUENT, N_FACTS, CodedRules
@@ -16,7 +15,7 @@ from rulesql.mining.kernels.projection import (
     OCCURRENCE_BYTES,
     WORD_BITS,
     Occurrences,
-    deliver_occurrences,
+    deliver_on_threads,
     to_bitsets,
 )
 from rulesql.mining.kernels.rules import NEXT_PARENT, Counted, new_cursor, split_itemsets
@@ -36,7 +35,7 @@ from rulesql.mining.kernels.tree import (
     Tree,
 )
 from rulesql.mining.plan import Plan
-from rulesql.runtime.arrow import pooled_copy
+from rulesql.runtime.arrow import pooled_copy, pooled_empty
 from rulesql.runtime.threads import stream
 
 _BATCH = 1 << 16  # rules
@@ -109,7 +108,7 @@ class Search:
 
     @property
     def found_any(self) -> bool:
-        """Whether any two items are frequent together."""
+        """Whether any itemset of two items or more was found."""
         return bool(self._totals[TOTAL_SIZE])
 
     def rules(self, then: Callable[[CodedRules], Result]) -> Generator[tuple[int, Result], None, None]:
@@ -153,8 +152,8 @@ class Search:
         while first < last and not stop[0]:
             has_leaves = needs_leaves or bool(self._totals[N_LEAVES] < self._leaves_kept)
             max_size = plan.max_size if has_leaves else plan.max_size - 1
-            nodes = _buffer(node_room, NODE_COLUMNS)
-            leaves = _buffer(leaf_room, LEAF_COLUMNS)
+            nodes = pooled_empty(node_room, NODE_COLUMNS)
+            leaves = pooled_empty(leaf_room, LEAF_COLUMNS)
             state = np.zeros(STATE_FIELDS, np.int64)
             tree = Tree(nodes, leaves, self._leaf_size, state)
             job = Job(first, last, max_size, stop)
@@ -183,10 +182,10 @@ class Search:
         room = self._batch + 2 * max(tree.state[WIDEST] for tree in trees)
         longest = max(tree.state[DEEPEST] for tree in trees) + len(ranks.required)
         out = CodedRules(
-            offsets=_buffer(2, room + 1),
-            antecedents=_buffer(room * longest),
-            consequents=_buffer(room * (min(longest, ranks.max_consequent) + 1)),
-            facts=_buffer(N_FACTS, room),
+            offsets=pooled_empty(2, room + 1),
+            antecedents=pooled_empty(room * longest),
+            consequents=pooled_empty(room * (min(longest, ranks.max_consequent) + 1)),
+            facts=pooled_empty(N_FACTS, room),
         )
         n_rules = 0
         for tree in trees:
@@ -218,11 +217,6 @@ def _gathered(pieces: list[_Piece]) -> list[list[_Piece]]:
     return runs
 
 
-def _buffer(*shape: int) -> np.ndarray:
-    """An empty array of int32 in Arrow's pool, whose pages are much cheaper to touch than fresh ones."""
-    return np.frombuffer(pa.allocate_buffer(4 * math.prod(shape)), np.int32).reshape(shape)
-
-
 def _copy_first(rules: CodedRules, n_rules: int) -> CodedRules:
     return CodedRules(
         offsets=pooled_copy(rules.offsets[:, : n_rules + 1]),
@@ -245,4 +239,4 @@ def _database(plan: Plan, budget: Budget) -> tuple[Occurrences | None, np.ndarra
         return None, np.ascontiguousarray(to_bitsets(entries, spans, n_ranks).T)
 
     budget.allowance.require(scratch_bytes + OCCURRENCE_BYTES * len(entries), FEWER_RULES)
-    return deliver_occurrences(entries, spans, n_ranks, plan.roots.n_extending), None
+    return deliver_on_threads(entries, spans, n_ranks, plan.roots.n_extending, budget.threads), None

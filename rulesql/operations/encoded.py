@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from rulesql.baskets.encoding import check_entries, in_order, number_rows, typed
+from rulesql.baskets.encoding import check_entries, in_order, typed
+from rulesql.baskets.numbering import number_rows
 from rulesql.errors import InputError
 from rulesql.mining.coded_rules import N_FACTS, CodedRules
 from rulesql.ruletable.columns import SIDES
@@ -13,6 +14,7 @@ from rulesql.ruletable.items import item_type
 from rulesql.ruletable.table import RuleTable
 from rulesql.runtime import arrow
 from rulesql.runtime.jit import lean_kernel
+from rulesql.runtime.limits import allowance
 from rulesql.runtime.typed import Typed
 
 
@@ -29,9 +31,10 @@ def encode(table: RuleTable) -> Encoded:
     parts = [antecedents.flatten(), consequents.flatten()]
     items = pa.chunked_array(parts)
     check_entries(len(items))
-    numbers, first_rows = number_rows(table.con, items.flatten())  # a struct is quicker field by field
+    threads = allowance(table.con).threads
+    numbers, first_rows = number_rows(items.flatten(), threads)  # a struct is quicker field by field
     distinct = typed(items, first_rows, item_type(table.types["antecedent"]))
-    vocabulary, code_of_number = in_order(table.con, distinct)
+    vocabulary, code_of_number = in_order(distinct)
     codes = code_of_number[numbers]
 
     offsets = np.zeros((2, len(table) + 1), np.int32)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from rulesql.baskets import Baskets
-from rulesql.baskets.encoding import number_rows
+from rulesql.baskets.numbering import number_rows
 from rulesql.errors import InputError, counted, note
 from rulesql.mining.kernels.projection import sort_baskets_in_place
 from rulesql.operations.matching import load_for, misspelt, positions, warn_of_lacking
@@ -205,7 +205,7 @@ def _summary(
     names = [find_name(list(baskets.segments), name, "by") for name in shown]
     group_of_segment, first_segments = np.zeros(len(baskets.sizes), np.int32), np.zeros(1, np.int32)
     if names:
-        group_of_segment, first_segments = number_rows(con, [baskets.segments[name].values for name in names])
+        group_of_segment, first_segments = number_rows([baskets.segments[name].values for name in names])
     group = group_of_segment[baskets.segment[is_tried]]
 
     def totals(values: list[np.ndarray]) -> np.ndarray:

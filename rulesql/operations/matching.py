@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from rulesql.baskets import Baskets, load_baskets
-from rulesql.baskets.encoding import number_rows
 from rulesql.baskets.model import Unknowns
 from rulesql.baskets.negation import with_negations
+from rulesql.baskets.numbering import number_rows
 from rulesql.errors import InputError, counted, warn
 from rulesql.mining.kernels.projection import project, whole_spans
 from rulesql.options.shape import Shape
@@ -69,7 +69,7 @@ def in_terms_of(con: duckdb.DuckDBPyConnection, vocabulary: Typed, whole: Basket
     items = unsigned(vocabulary)
     item_of_code = np.arange(len(items.values))
     if is_signed(vocabulary):
-        item_of_code, first_rows = number_rows(con, [items.values])
+        item_of_code, first_rows = number_rows([items.values])
         items = items.take(first_rows)
     coded = _recoded(whole, items)
     held = np.zeros(len(items.values), bool)

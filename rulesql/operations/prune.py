@@ -8,7 +8,7 @@ from typing import NamedTuple
 import duckdb
 import numpy as np
 
-from rulesql.baskets.encoding import number_rows
+from rulesql.baskets.numbering import number_rows
 from rulesql.errors import counted, note
 from rulesql.functions.connection import working_connection
 from rulesql.measures import Measure
@@ -64,7 +64,7 @@ def prune(
         coded = encode(table).rules
         segments = np.zeros(len(table), np.int32)
         if table.segments:
-            segments = number_rows(table.con, [table.table[name] for name in table.segments]).codes
+            segments = number_rows([table.table[name] for name in table.segments]).codes
         rivals = general_rivals(coded, segments, merits, allowance(table.con).threads)
         stays = ~_is_beaten(score, merits, rivals)
         note(f"Kept {stays.sum():,} of {counted(len(table), 'rule')}.")

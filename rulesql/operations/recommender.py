@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulesql.baskets import Baskets
-from rulesql.baskets.encoding import number_pairs
+from rulesql.baskets.numbering import number_pairs
 from rulesql.measures import COUNTS
 from rulesql.mining.coded_rules import ANTECEDENT, CONSEQUENT, N_FACTS, CodedRules, concatenate
 from rulesql.mining.collector import ranked_rows

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from rulesql.baskets import Baskets
-from rulesql.baskets.encoding import number_rows, typed
+from rulesql.baskets.encoding import typed
+from rulesql.baskets.numbering import number_rows
 from rulesql.errors import counted, warn
 from rulesql.operations.matching import positions
 from rulesql.options.checks import as_list
@@ -55,11 +56,11 @@ def shared_segments(rules: RuleTable, columns: list[str], baskets: Baskets) -> S
         return SharedSegments(np.zeros(len(rules), np.int32), np.zeros(len(baskets), np.int32))
     stacked = []  # for each column, a code for each rule and then for each segment of the baskets
     for name in columns:
-        codes, first_rows = number_rows(rules.con, [rules.table[name]])
+        codes, first_rows = number_rows([rules.table[name]])
         theirs = baskets.segments[matching_names(list(baskets.segments), name)[0]]
         found = positions(theirs, typed(rules.table[name], first_rows, rules.types[name]))
         stacked.append(arrow.from_numpy(np.append(codes, found)))
-    numbers = number_rows(rules.con, stacked).codes
+    numbers = number_rows(stacked).codes
     return SharedSegments(numbers[: len(rules)], numbers[len(rules) :][baskets.segment])
 
 

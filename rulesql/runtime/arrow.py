@@ -3,6 +3,7 @@
 `pyarrow.array` and `to_numpy` do the same, but import pandas, which takes longer than most jobs.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -38,15 +39,18 @@ def to_numpy(
 ) -> np.ndarray:
     """Numbers or booleans as a new array of `dtype`, with `null` for NULL."""
     chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
-    own = np.dtype(column.type.to_pandas_dtype())
-    parts = [_values(chunk, own) for chunk in chunks if len(chunk)]
-    values = np.concatenate(parts or [np.empty(0, own)], dtype=dtype, casting="unsafe")
+    parts = [numpy_view(chunk) for chunk in chunks or [pa.nulls(0, column.type)]]
+    values = np.concatenate(parts, dtype=dtype, casting="unsafe")
     if column.null_count:
         values[to_numpy(column.is_null())] = null
     return values
 
 
-def _values(chunk: pa.Array, dtype: np.dtype) -> np.ndarray:
+def numpy_view(chunk: pa.Array) -> np.ndarray:
+    """Numbers or booleans without NULL, as an array that is only to be read. Numbers are not copied."""
+    dtype = np.dtype(chunk.type.to_pandas_dtype())
+    if not len(chunk):
+        return np.empty(0, dtype)
     if dtype == np.bool_:
         bits = np.unpackbits(np.frombuffer(chunk.buffers()[1], np.uint8), bitorder="little")
         return bits[chunk.offset : chunk.offset + len(chunk)].view(bool)
@@ -67,8 +71,13 @@ def take(column: pa.Array | pa.ChunkedArray, rows: np.ndarray) -> pa.Array:
     return column.take(from_numpy(rows)).combine_chunks()
 
 
+def pooled_empty(*shape: int, dtype: DTypeLike = np.int32) -> np.ndarray:
+    """An array in Arrow's memory pool, whose pages are much cheaper to touch than fresh ones from malloc."""
+    n_bytes = np.dtype(dtype).itemsize * math.prod(shape)
+    return np.frombuffer(pa.allocate_buffer(n_bytes), dtype).reshape(shape)
+
+
 def pooled_copy(values: np.ndarray) -> np.ndarray:
-    """A copy in Arrow's memory pool, whose pages are much cheaper to touch than fresh ones from malloc."""
-    copy = np.frombuffer(pa.allocate_buffer(values.nbytes), values.dtype).reshape(values.shape)
+    copy = pooled_empty(*values.shape, dtype=values.dtype)
     copy[...] = values
     return copy

@@ -2,7 +2,9 @@
 
 import queue
 import threading
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
@@ -18,6 +20,26 @@ _POLL_SECONDS = 0.1
 
 class _Finished:
     """What a worker sends after the last result of a job."""
+
+
+def on_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    """Do a few short jobs at once, the first on this thread."""
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        others = [pool.submit(work, job) for job in jobs[1:]]
+        return [work(jobs[0]), *(other.result() for other in others)]
+
+
+@contextmanager
+def beside(job: Callable[[], Result], is_worth_a_thread: bool) -> Iterator[Callable[[], Result]]:
+    """Start a job on another thread, and give the function that returns its result.
+
+    A job that is not worth a thread runs when that function is called.
+    """
+    if not is_worth_a_thread:
+        yield job
+        return
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(job).result
 
 
 def stream(

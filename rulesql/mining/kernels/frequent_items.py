@@ -11,6 +11,7 @@ from rulesql.mining.kernels.projection import END, START, WORD_BITS
 from rulesql.runtime.jit import AHEAD, int64, popcount, prefetch, step
 
 SCRATCH_BYTES = 17  # for each item
+_BLOCK = 64  # counts
 _COUNTER_LIMIT = 2**32
 _ONE = np.uint64(1)
 
@@ -77,14 +78,21 @@ def find_frequent_items(
 @step
 def keep_frequent(n_items: int, min_count: int, scratch: Scratch) -> int:
     """From a count for every item in `scratch.counts`, list the frequent ones. Return how many they are."""
-    n_found = 0
-    for item in range(n_items):
-        count = scratch.counts[item]
-        if count >= min_count:
-            scratch.items[n_found] = item
+    n_found = np.uint64(0)
+    for first in range(0, n_items, _BLOCK):
+        block = scratch.counts[first : min(first + _BLOCK, n_items)]
+        highest = np.uint32(0)
+        for i in range(len(block)):  # vector instructions pass over the many blocks with no frequent item
+            highest = max(highest, block[i])
+        if highest < min_count:
+            continue
+        for i in range(len(block)):
+            # Branch-free, as in `project`: write every item, and keep the frequent ones.
+            count = block[i]
+            scratch.items[n_found] = first + i
             scratch.counts[n_found] = count
-            n_found += 1
-    return n_found
+            n_found += np.uint64(count >= min_count)
+    return int64(n_found)
 
 
 @step

@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulesql.baskets.kernels import tally
 from rulesql.baskets.model import Baskets
 from rulesql.runtime.jit import AHEAD, int64, kernel, prefetch
+from rulesql.runtime.threads import on_threads
 
 START, END = range(2)  # the columns of `spans`
 WORD_BITS = 64
-OCCURRENCE_BYTES = 12  # an entry and its span
+OCCURRENCE_BYTES = 16  # an entry, its span, and its basket while that is sorted
+_ENTRIES_PER_THREAD = 100_000
 
 
 class Occurrences(NamedTuple):
@@ -122,35 +125,77 @@ def deliver_occurrences(entries: np.ndarray, baskets: np.ndarray, n_items: int, 
         n_items: The number of items.
         n_kept: The items from this one on get their lists, but stay in no basket.
     """
-    # A counting sort by item. `cursors[item + 1]` moves from the start of the item's list to its end,
-    # so that `cursors` ends as the offsets.
-    cursors = np.zeros(n_items + 2, np.uint32)
+    counts = np.zeros(n_items, np.uint32)
     for item in entries:
-        cursors[item + 2] += 1
+        counts[item] += 1
+    offsets = np.zeros(n_items + 1, np.uint32)
     for item in range(n_items):
-        cursors[item + 2] += cursors[item + 1]
-
-    # Move every entry out of its basket. For now, an occurrence holds the number of that basket.
+        offsets[item + 1] = offsets[item] + counts[item]
     spans = np.empty((len(entries), 2), np.uint32)
-    last = len(entries) - 1
+    _deliver(entries, baskets, counts, offsets, spans, n_kept)
+    return Occurrences(entries, offsets, spans)
+
+
+def deliver_on_threads(
+    entries: np.ndarray, baskets: np.ndarray, n_items: int, n_kept: int, threads: int
+) -> Occurrences:
+    """Do as `deliver_occurrences` does. Each thread takes a run of the baskets, and a part of every list."""
+    n_parts = max(min(threads, len(entries) // max(_ENTRIES_PER_THREAD, n_items)), 1)
+    cuts = np.arange(n_parts + 1) * len(baskets) // n_parts
+    starts = np.append(baskets[cuts[:-1], START], len(entries)) if len(baskets) else cuts
+    counts = np.zeros((n_parts, n_items), np.int32)
+    for part in range(n_parts):
+        tally(entries[starts[part] : starts[part + 1]].view(np.int32), counts[part])
+    offsets = np.append(0, counts.sum(axis=0).cumsum()).astype(np.uint32)
+    first_rows = (offsets[:-1] + counts.cumsum(axis=0) - counts).astype(np.uint32)
+    spans = np.empty((len(entries), 2), np.uint32)
+
+    def deliver(part: int) -> None:
+        own_baskets = baskets[cuts[part] : cuts[part + 1]]
+        _deliver(entries, own_baskets, counts[part].view(np.uint32), first_rows[part], spans, n_kept)
+
+    on_threads(deliver, range(n_parts))
+    return Occurrences(entries, offsets, spans)
+
+
+@kernel
+def _deliver(
+    entries: np.ndarray,
+    baskets: np.ndarray,
+    counts: np.ndarray,
+    first_rows: np.ndarray,
+    spans: np.ndarray,
+    n_kept: int,
+) -> None:
+    """Sort some baskets, which hold each item `counts[item]` times, and write their occurrences to `spans`.
+
+    Those of an item go to the rows from `first_rows[item]` on.
+    """
+    # A counting sort by item. Each cursor moves from the start of its item's baskets in `owners` to the end.
+    cursors = np.empty(len(counts), np.uint32)
+    n_entries = 0
+    for item in range(len(counts)):
+        cursors[item] = n_entries
+        n_entries += counts[item]
+    owners = np.zeros(n_entries + 2 * AHEAD, np.uint32)
     for basket in range(len(baskets)):
         for entry in range(baskets[basket, START], baskets[basket, END]):
-            prefetch(spans, 2 * cursors[entries[min(entry + AHEAD, last)] + 1])
             item = entries[np.uint64(entry)]
-            spans[cursors[item + 1], START] = basket
-            cursors[item + 1] += 1
+            owners[cursors[item]] = basket
+            cursors[item] += 1
         baskets[basket, END] = baskets[basket, START]
 
-    # Put the entries back in order of item. What a basket holds by then is the item's span.
-    for item in range(n_items):
-        for occurrence in range(cursors[item], cursors[item + 1]):
-            prefetch(baskets, 2 * spans[min(occurrence + 2 * AHEAD, last), START])
-            prefetch(entries, baskets[spans[min(occurrence + AHEAD, last), START], END])
-            basket = spans[occurrence, START]
+    # Fill the emptied baskets again, in order of item. What a basket holds by then is the item's span.
+    for item in range(len(counts)):
+        row = np.uint64(first_rows[item])
+        for owner in range(cursors[item] - counts[item], cursors[item]):
+            prefetch(baskets, 2 * owners[np.uint64(owner + 2 * AHEAD)])
+            prefetch(entries, baskets[owners[np.uint64(owner + AHEAD)], END])
+            basket = owners[np.uint64(owner)]
             end = baskets[basket, END]
-            spans[occurrence, START] = baskets[basket, START]
-            spans[occurrence, END] = end
+            spans[row, START] = baskets[basket, START]
+            spans[row, END] = end
+            row += np.uint64(1)
             if item < n_kept:
                 entries[end] = item
                 baskets[basket, END] = end + 1
-    return Occurrences(entries, cursors[: n_items + 1], spans)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rulesql.baskets.encoding import number_pairs
+from rulesql.baskets.numbering import number_pairs
 from rulesql.measures import REGISTRY
 from rulesql.measures.kernels import score
 from rulesql.mining.coded_rules import ANTECEDENT, CONSEQUENT, CodedRules

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulesql.baskets.encoding import number_rows
+from rulesql.baskets.numbering import number_rows
 from rulesql.ruletable.ranking import ascending
 from rulesql.ruletable.short_names import period_name
 from rulesql.ruletable.table import RuleTable
@@ -52,7 +52,7 @@ def find_segments(table: RuleTable) -> Segments:
     if not columns:
         return Segments([], np.zeros(len(table), np.int32), [""], [""], n.max(keepdims=True))
 
-    numbers, first_rows = number_rows(table.con, [table.table[name] for name in columns])
+    numbers, first_rows = number_rows([table.table[name] for name in columns])
     distinct = table.table.select(columns).take(arrow.from_numpy(first_rows))
     numbered = distinct.append_column("rulesql_row", arrow.from_numpy(np.arange(len(distinct))))
     in_order = plain_connection().from_arrow(numbered).order(ascending(columns)).select("rulesql_row")
