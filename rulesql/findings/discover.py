@@ -26,6 +26,8 @@ from rulesql.runtime.progress import progress
 from rulesql.sources import Source
 
 _RANKINGS = {"log10_p": BY_EVIDENCE, "excess": BY_EXCESS, "excess_value": BY_VALUE}
+# Where the mean item is in this share of the baskets, its column is quicker to read than their rows.
+_DENSE_SHARE = 0.1
 
 
 @DISCOVER.document
@@ -161,6 +163,8 @@ def _search(
         top=int(listing.top),
         allowance=allowance,
     )
+    is_dense = layout.segment.items.counts.mean() > _DENSE_SHARE * 64 * layout.segment.n_words
+    prefers_rows = not is_dense or listing.order_by == "excess_value"  # only rows give a bound on the value
     goal = Goal(
         levels=levels,
         required=np.flatnonzero(is_required),
@@ -168,7 +172,7 @@ def _search(
         ranking=_RANKINGS[listing.order_by],
         keeps_compounds=study.has_target or len(roles.required) > 0,
         ceiling=np.inf,
-        reads_rows=not (study.is_apart or study.has_target),
+        reads_rows=prefers_rows and not (study.is_apart or study.has_target),
         max_words=allowance.memory // (16 * allowance.threads),
     )
     return shortlist.find(goal)
