@@ -114,9 +114,9 @@ def _sorted_by_basket(
 ) -> tuple[np.ndarray, np.ndarray]:
     lengths = np.zeros(n_baskets, np.int32)
     tally(baskets, lengths)
-    grouped = np.empty_like(items)
-    sort_by_basket(baskets, items, lengths.cumsum(dtype=np.int32) - lengths, grouped)
-    return np.repeat(np.arange(n_baskets, dtype=np.int32), lengths), grouped
+    sorted_baskets, sorted_items = arrow.pooled_empty(len(items)), arrow.pooled_empty(len(items))
+    sort_by_basket(baskets, items, lengths.cumsum(dtype=np.int32) - lengths, sorted_baskets, sorted_items)
+    return sorted_baskets, sorted_items
 
 
 def rows_where(mask: np.ndarray) -> np.ndarray:

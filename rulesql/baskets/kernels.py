@@ -89,20 +89,31 @@ def _find_slot(table: np.ndarray, key: int, bits: int) -> int:
 
 
 @lean_kernel
-def sort_by_basket(baskets: np.ndarray, items: np.ndarray, cursors: np.ndarray, grouped: np.ndarray) -> None:
+def sort_by_basket(
+    baskets: np.ndarray,
+    items: np.ndarray,
+    cursors: np.ndarray,
+    sorted_baskets: np.ndarray,
+    sorted_items: np.ndarray,
+) -> None:
     """The placing pass of a counting sort. The baskets [0, 2, 0] and the items [5, 6, 7] give [5, 7, 6].
 
     Args:
         baskets: (entries,) the basket of each entry.
         items: (entries,) its item.
         cursors: (baskets,) where each is to start. They are used up.
-        grouped: (entries,) to be filled.
+        sorted_baskets: (entries,) to be filled.
+        sorted_items: (entries,) to be filled.
     """
     for row in range(len(baskets)):
-        prefetch(grouped, cursors[np.uint32(baskets[min(row + AHEAD, len(baskets) - 1)])])
+        prefetch(sorted_items, cursors[np.uint32(baskets[min(row + AHEAD, len(baskets) - 1)])])
         basket = np.uint32(baskets[row])
-        grouped[np.uint32(cursors[basket])] = items[row]
+        sorted_items[np.uint32(cursors[basket])] = items[row]
         cursors[basket] += 1
+    start = 0
+    for number, end in enumerate(cursors):
+        sorted_baskets[start:end] = number
+        start = end
 
 
 @lean_kernel

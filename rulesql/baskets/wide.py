@@ -247,8 +247,11 @@ def _assembled(rows: Rows, columns: list[WideColumn], items: list[_Items], unkno
 
     sizes = [len(each.labels) for each in items]
     offsets = np.cumsum([0, *sizes[:-1]], dtype=np.int32)
-    entry_rows = np.concatenate([each.rows for each in items])
-    entry_items = np.concatenate([offset + each.codes for offset, each in zip(offsets, items, strict=True)])
+    entry_rows = np.concatenate([each.rows for each in items], out=arrow.pooled_empty(n_entries))
+    entry_items = np.concatenate([each.codes for each in items], out=arrow.pooled_empty(n_entries))
+    column_ends = np.cumsum([len(each.rows) for each in items])
+    for offset, column_items in zip(offsets, np.split(entry_items, column_ends[:-1]), strict=True):
+        column_items += offset
     every_row = np.arange(rows.table.num_rows)
     starts, grouped = group(entry_rows, entry_items, len(every_row), codes)
 
