@@ -19,13 +19,14 @@ from rulesql.baskets.columns import (
     parsed,
     read_columns,
 )
-from rulesql.baskets.encoding import group, in_order, rows_where
+from rulesql.baskets.encoding import group, in_order, is_string, rows_where
 from rulesql.baskets.flags import Flag, find_flags, unknown_when_applied, unknown_when_mined
 from rulesql.baskets.known import Known, check_strays, numbers_in_ranges, ranges_of
 from rulesql.baskets.layout import find_columns, names_in
 from rulesql.baskets.model import Baskets, Unknowns
 from rulesql.baskets.numbering import number_rows
 from rulesql.baskets.rows import Rows
+from rulesql.baskets.totals import without_totals
 from rulesql.errors import InputError, note
 from rulesql.options.checks import as_list
 from rulesql.options.shape import DEFAULT_BINS, EVERY_COLUMN, Shape
@@ -68,6 +69,8 @@ def read_wide(
     # The columns whose reading is settled, by the caller or by the rules.
     settled = {*categorical, *bins, *known.answers}
     rows = _without_ids(rows, shape, settled | known.flags)
+    if shape.quantities:
+        rows = without_totals(rows)
     names = rows.layout.columns
 
     codes = categorical | {name for name in declared if _has_codes(rows, name, shape) and name not in bins}
@@ -175,11 +178,11 @@ def _without_ids(rows: Rows, shape: Shape, kept: Collection[str]) -> Rows:
 
 
 def _is_an_id(rows: Rows, name: str) -> bool:
-    """Whether values hardly repeat. Where the name is no help, the values must also be rising numbers."""
+    """Whether values hardly repeat. Where the name is no help, they must also be text or rising numbers."""
     column = rows.table[name]
     if rows.types[name].id == "boolean" or len(column) < 3:
         return False
-    if words.names_an_id(name):
+    if words.names_an_id(name) or (is_string(column.type) and len(column) >= _LEAST_ROW_NUMBERS):
         return len(number_rows([column]).first_rows) >= _LEAST_DISTINCT_IDS * len(column)
     return len(column) >= _LEAST_ROW_NUMBERS and advice.is_rising(column)
 

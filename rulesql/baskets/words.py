@@ -26,7 +26,9 @@ _ID_SUFFIX = "id|no|nr|num|number|key|ref|code"
 _BASKET = "basket|order|transaction|trans|txn|tid|invoice|receipt|ticket|bill|cart|session|visit|commande"
 _PERSON = "customer|client|user|member|household|respondent|participant|patient|pupil|student"
 _BASKET_NAME = re.compile(rf"(.* )?({_BASKET}) ?({_ID_SUFFIX})?")
-_ID_NAME = re.compile(rf"(.* )?id|id .*|index|row ?(names?|{_ID_SUFFIX})?|({_PERSON}) ?({_ID_SUFFIX})?")
+_ID_NAME = re.compile(
+    rf"(.* )?id|id .*|index|row ?(names?|labels?|{_ID_SUFFIX})?|({_PERSON}) ?({_ID_SUFFIX})?"
+)
 _ITEM_NAME = re.compile(
     r"(.* )?(item|product|produit|article|sku|stock|description)s?( ?(id|name|code|desc\w*))?"
 )

@@ -10,6 +10,7 @@ import pytest
 import rulesql
 from rulesql.baskets import ShapeError, load_baskets
 from rulesql.options.shape import Shape
+from tests.baskets.support import draw_baskets, long_frame
 from tests.mining.naive import counts_of
 
 
@@ -176,3 +177,34 @@ def test_uncut_numbers_and_attributes():
     assert baskets.vocabulary.values.to_pylist() == ["a", "pay=[-inf, 2)", "pay=[2, inf]"]
     np.testing.assert_equal(baskets.numbers, {"age": [30, np.nan, 50]})
     assert baskets.attributes["shop"].values.to_pylist() == ["u", "u", "v"]
+
+
+@pytest.mark.parametrize("cut", ["nothing", "the row", "the column"])
+def test_the_totals_of_a_pivot_are_no_item_and_no_basket(con, cut):
+    lines = long_frame(draw_baskets(0))
+    pivot = pd.crosstab(lines["order"], lines["product"], margins=True, margins_name="Grand Total")
+    pivot = {"nothing": pivot, "the row": pivot[:-1], "the column": pivot.iloc[:, :-1]}[cut]
+    rules = rulesql.mine(pivot, con=con, columns="*", quantities=True)
+    assert counts_of(rules) == counts_of(rulesql.mine(lines, con=con, basket="order", item="product"))
+
+
+@pytest.mark.filterwarnings("ignore::rulesql.DataWarning")
+@pytest.mark.parametrize("name", ["Row Labels", "Kunde"])
+def test_a_pivot_as_a_spreadsheet_saves_it(con, tmp_path, name):
+    lines = [
+        f"{name},tea,jam,Grand Total",
+        "11,2,1,3",
+        "12,1,3,4",
+        "13,6,,6",
+        "14,,1,1",
+        "Grand Total,9,5,14",
+    ]
+    (tmp_path / "pivot.csv").write_text("\n".join(lines))
+    rules = rulesql.mine(tmp_path / "pivot.csv", con=con, columns="*", quantities=True)
+    assert counts_of(rules) == {(("tea",), ("jam",)): (4, 3, 3, 2), (("jam",), ("tea",)): (4, 3, 3, 2)}
+
+
+def test_what_only_looks_like_a_total_stays(con):
+    pivot = pd.DataFrame({"tea": [1, 0, 1], "jam": [0, 1, 1], "All": [1, 0, 1]})
+    _, baskets = load_baskets(pivot, con, Shape(columns="*", quantities=True))
+    assert (len(baskets), baskets.n_items) == (3, 3)
