@@ -116,6 +116,22 @@ def test_an_item_is_looked_up_on_either_side_by_keyboard(browser, shop):
         assert page.locator("#summary").inner_text() == "1 rule on this page with tea"
 
 
+def test_a_range_is_found_by_its_column_and_as_it_is_typed(browser, tmp_path):
+    items = ["age=[28, 40)", "age=[40, inf]", "role=manager", "sex=female", "sex=male"]
+    rows = [rule(item, "left", (1000, 100, 300, 60 - place)) for place, item in enumerate(items)]
+    rows.append(rule("idle", "left", (1000, 100, 300, 29)))
+    with visit(browser, report(table(rulesql.connect(), rows), tmp_path / "page.html")) as page:
+        assert shown(page, "Evidence")[-1] == "may be chance 0.0"
+        for query, expected in [
+            ("Age", ["28 ≤ age < 40", "age ≥ 40"]),
+            ("age >= 40", ["age ≥ 40"]),
+            ("28<=age<40", ["28 ≤ age < 40"]),
+            ("sex = male", ["sex=male"]),
+        ]:
+            page.get_by_role("searchbox").fill(query)
+            assert shown(page, "If") == expected
+
+
 def test_words_pictures_and_list_follow_the_segment(browser, tmp_path):
     rows = []
     for month in (1, 2, 3):

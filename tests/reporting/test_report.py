@@ -8,6 +8,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -209,6 +210,36 @@ def test_a_column_that_is_no_segment_changes_no_rule(con, path):
 
 def test_no_rules_is_a_page_too(con, tmp_path):
     assert "No rule passed" in words(report(table(con, [rule("a", "b")]).limit(0), tmp_path / "page.html"))
+
+
+def test_a_comparison_shows_each_rule_in_both_groups(path):
+    # Tea goes with jam more surely than gin does with tonic, but alike in both years.
+    baskets = {
+        "tea jam": (200, 200),
+        "gin tonic": (40, 10),
+        "gin": (10, 40),
+        "tonic": (10, 40),
+        "figs": (140, 110),
+    }
+    rows = [
+        (year, items.split())
+        for items, counts in baskets.items()
+        for year, count in zip((2023, 2024), counts, strict=True)
+        for _ in range(count)
+    ]
+    sales = pd.DataFrame(rows, columns=["year", "items"])
+    changed = rulesql.compare(sales, item="items", between="year")
+    text = words(report(changed, path))
+    assert leads(path)[0] == "gin → tonic"
+    assert (
+        "Where year = 2023, of the 50 baskets with gin, 40 (80%) also hold tonic, "
+        "against 13% of all baskets there. "
+        "Where year = 2024, of the 50 baskets with gin, 10 (20%) also hold tonic"
+    ) in text
+    assert "What differs" in text
+    assert "untested" not in text
+    assert held_rules(path)[:2] == [(year, ("gin",), ("tonic",)) for year in ("2023", "2024")]
+    assert "No rule differs" in words(report(changed.limit(0), path))
 
 
 def test_the_same_rules_give_the_same_file(con, tmp_path):

@@ -1,12 +1,15 @@
 """The figures of a rule that a page puts in words. The sentences are in templates/cards.html."""
 
 import math
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from rulesql.findings.wording import percentage
 from rulesql.mining.coded_rules import ANTECEDENT, CONSEQUENT
 from rulesql.reporting.rules.items import NamedItem
-from rulesql.reporting.rules.ranked import Ranked
+from rulesql.reporting.rules.ranked import CHANGE, Ranked
 
 CUSTOMERS = "n_customers"
 WORTH = "excess_value"
@@ -29,6 +32,7 @@ class Card:
     Attributes:
         segment: The name of its segment, or nothing.
         usual: The consequent's share among all baskets or, for a finding, among comparable ones.
+        groups: In a comparison, the same rule in each of the groups.
     """
 
     antecedent: list[NamedItem]
@@ -39,6 +43,7 @@ class Card:
     usual: Share
     customers: int | None
     worth: float | None
+    groups: tuple["Card", ...] = ()
 
     @property
     def share(self) -> Share:
@@ -51,6 +56,25 @@ class Card:
 
 def make_cards(rules: Ranked, items: list[NamedItem], rows: list[int]) -> dict[int, Card]:
     """A card for each of `rows` whose counts are known, and whose antecedent occurs."""
+    return _comparison_cards(rules, items, rows) if rules.is_comparison else _plain_cards(rules, items, rows)
+
+
+def _comparison_cards(rules: Ranked, items: list[NamedItem], rows: list[int]) -> dict[int, Card]:
+    """The rows of one rule in its two groups have the same sides and the same change."""
+    changes = rules.table.score(CHANGE).values
+    alike = np.flatnonzero(np.isin(changes, changes[rows]))
+    cards = _plain_cards(rules, items, alike[np.argsort(rules.segments.codes[alike])].tolist())
+    same_rule = defaultdict(list)
+    for row, card in cards.items():
+        same_rule[tuple(card.antecedent), tuple(card.consequent), changes[row]].append(row)
+    return {
+        row: replace(cards[row], groups=tuple(cards[each] for each in together))
+        for together in same_rule.values()
+        for row in together
+    }
+
+
+def _plain_cards(rules: Ranked, items: list[NamedItem], rows: list[int]) -> dict[int, Card]:
     n, n_a, n_b, n_ab = rules.counts
     customers = _known_values(rules, CUSTOMERS, rows)
     worth = _known_values(rules, WORTH, rows)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from rulesql.measures import COUNTS, REGISTRY
 from rulesql.reporting.rules.cards import CUSTOMERS, WORTH
 from rulesql.reporting.rules.items import LABELS
-from rulesql.reporting.rules.ranked import EXPECTED, Ranked
+from rulesql.reporting.rules.ranked import CHANGE, EXPECTED, Ranked
 from rulesql.ruletable.columns import SIDES, WITHIN
 from rulesql.ruletable.scores import EVIDENCE
 
@@ -25,6 +25,12 @@ _FINDING_MEANINGS = {
     "excess": "The baskets with both sides, less the expected number.",
     EVIDENCE: "The base-10 logarithm of the chance of so strong a rule if there were no link.",
     "family": "Other items that go with these.",
+}
+_COMPARISON_MEANINGS = {
+    CHANGE: "The second group's odds ratio over the first's, or its confidence less the first's.",
+    "change_low": "The lower end of the interval of the change.",
+    "change_high": "The upper end of the interval of the change.",
+    EVIDENCE: "The base-10 logarithm of the chance of so large a change if the groups were alike.",
 }
 _FINDING_EXTRAS = {
     CUSTOMERS: ("Customers", "The number of different customers behind the rule."),
@@ -56,7 +62,7 @@ def list_fields(rules: Ranked) -> list[Field]:
     covered = {field.name for field in fields} | {WITHIN, *LABELS.values(), *rules.table.segments}
     if rules.score is not None and rules.score.name not in covered:
         name = rules.score.name
-        meaning = rules.score.measure.meaning if rules.score.measure else _FINDING_MEANINGS.get(name, "")
+        meaning = rules.score.measure.meaning if rules.score.measure else _meaning(rules, name)
         fields.append(Field(name, name, "number", meaning, values=rules.score.values))
         covered.add(name)
     if "family_labels" in rules.table.columns:
@@ -81,7 +87,13 @@ def _plain_fields(rules: Ranked) -> list[Field]:
         "It grows with the strength of a rule and with the number of baskets behind it. Each point makes it "
         "ten times less likely that chance alone would give such a rule."
     )
-    if not rules.is_tested:
+    if rules.is_comparison:
+        evidence_name = "-log10_p"
+        evidence = (
+            "How sure it is that the rule differs between the groups. Each point makes it ten times less "
+            "likely that chance alone would give such a difference."
+        )
+    elif not rules.is_tested:
         evidence += (
             " Below 0, the items avoid each other. “May be chance” marks a rule with under ten baskets, "
             "or with no more evidence than luck can give one rule among so many."
@@ -105,6 +117,13 @@ def _plain_fields(rules: Ranked) -> list[Field]:
     return fields
 
 
+def _meaning(rules: Ranked, name: str) -> str:
+    """What a column of `discover` or `compare` means. One of the user's own has no meaning to show."""
+    if rules.is_comparison:
+        return _COMPARISON_MEANINGS.get(name, "")
+    return _FINDING_MEANINGS.get(name, "") if rules.is_tested else ""
+
+
 def _table_field(rules: Ranked, name: str) -> Field:
     if name in COUNTS:
         return Field(name, name, "whole", _COUNT_MEANINGS[name], key=name, is_technical=True)
@@ -113,7 +132,7 @@ def _table_field(rules: Ranked, name: str) -> Field:
         return Field(name, name, "score", REGISTRY[name].meaning, values=values, is_technical=True)
 
     heading = "family" if name == "family_labels" else name
-    meaning = _FINDING_MEANINGS.get(heading, "") if rules.is_tested else ""
+    meaning = _meaning(rules, heading)
     column = rules.table.table[name]
     if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
         kind: Kind = "number"

@@ -15,7 +15,7 @@ from rulesql.reporting.rules.holding import Held, Queue
 from rulesql.reporting.rules.items import NamedItem, name_items
 from rulesql.reporting.rules.leads import choose_leads
 from rulesql.reporting.rules.packing import pack
-from rulesql.reporting.rules.ranked import EXPECTED, Ranked, rank
+from rulesql.reporting.rules.ranked import EXPECTED, Ranked, is_comparison, rank
 from rulesql.reporting.rules.segments import Segments
 from rulesql.ruletable.table import RuleTable
 from rulesql.runtime.limits import within_memory
@@ -41,6 +41,7 @@ class Explorer:
     """
 
     is_tested: bool
+    is_comparison: bool
     within: str | None
     order_by: str | None
     top: int
@@ -79,6 +80,10 @@ def _empty_page(table: RuleTable, order_by: str | None) -> Page:
         table.score(order_by)  # a misspelt name is a mistake with any number of rules
     if EXPECTED in table.columns:
         nothing = Section("Findings", "Nothing was found that chance would not explain.")
+    elif is_comparison(table):
+        nothing = Section(
+            "What differs", "No rule differs between the groups by more than chance would give."
+        )
     else:
         nothing = Section("Rules", "No rule passed. Lower the thresholds to find some.")
     return Page(_TITLE, {"rule{s}": 0}, [nothing], {})
@@ -96,13 +101,14 @@ def _explorer(rules: Ranked, top: int) -> Explorer:
     held, data = _pack_what_fits(rules, Queue(rules, top, all_lead_rows), items, fields, room)
     return Explorer(
         is_tested=rules.is_tested,
+        is_comparison=rules.is_comparison,
         within=rules.table.span,
         order_by=None if rules.score is None else rules.score.name,
         top=top,
         segments=rules.segments,
         overview=_overview(leads),
         leads=leads,
-        graphs={} if rules.is_tested else draw_graphs(rules, items),
+        graphs={} if rules.is_tested or rules.is_comparison else draw_graphs(rules, items),
         first_rules=[cards[row] for row in first_rows if row in cards],
         fields=fields,
         data=data,
@@ -123,7 +129,7 @@ def _overview(leads: dict[int, list[Card]]) -> list[Card]:
 def _card_bytes(card: Card) -> int:
     """A card has each name four times: in its sentence, and on, in and over its button."""
     names = "".join(item.name for item in card.antecedent + card.consequent) + card.segment
-    return _CARD_BYTES + 4 * len(names.encode(errors="replace"))
+    return _CARD_BYTES + 4 * len(names.encode(errors="replace")) + sum(map(_card_bytes, card.groups))
 
 
 def _pack_what_fits(

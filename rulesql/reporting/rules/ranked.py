@@ -19,6 +19,7 @@ from rulesql.runtime import arrow
 from rulesql.runtime.typed import Typed
 
 EXPECTED = "expected"
+CHANGE = "change"
 _FEWEST_EXAMPLES = 10
 _ALPHA = 0.05
 
@@ -32,7 +33,8 @@ class Ranked:
         slots: The sides again, with a code for each item of each segment.
         counts: The four counts, as doubles.
         expected: The examples that chance would give, if the rules are the findings of `discover`.
-        evidence: Each point makes it ten times less likely that chance alone gave the rule.
+        evidence: Each point makes it ten times less likely that chance alone gave the rule or, in a
+            comparison, its change.
         score: What `order_by` named.
         order: The rows, the best first.
     """
@@ -53,6 +55,10 @@ class Ranked:
         return self.expected is not None
 
     @property
+    def is_comparison(self) -> bool:
+        return is_comparison(self.table)
+
+    @property
     def noun(self) -> str:
         return "finding" if self.is_tested else "rule"
 
@@ -68,11 +74,16 @@ class Ranked:
     @cached_property
     def may_be_chance(self) -> np.ndarray:
         """Whether each rule has few examples, or fails Bonferroni's level for all the rules of its length."""
-        if self.is_tested:
+        if self.is_tested or self.is_comparison:
             return np.zeros(len(self.order), bool)
         _, _, _, n_ab = self.counts
         needed = self.lengths * math.log10(len(self.vocabulary.values)) - math.log10(_ALPHA)
         return ~((n_ab >= _FEWEST_EXAMPLES) & (np.abs(self.evidence) >= needed))
+
+
+def is_comparison(table: RuleTable) -> bool:
+    """Whether the rules come from `compare`, whose test is of the change between two groups."""
+    return {CHANGE, EVIDENCE} <= set(table.columns) and EXPECTED not in table.columns
 
 
 def rank(table: RuleTable, order_by: str | None) -> Ranked:
@@ -82,12 +93,18 @@ def rank(table: RuleTable, order_by: str | None) -> Ranked:
     if {EXPECTED, EVIDENCE} <= set(table.columns):
         expected = table.score(EXPECTED).values
         evidence = -table.score(EVIDENCE).values
+    elif is_comparison(table):
+        expected = None
+        evidence = -table.score(EVIDENCE).values
     else:
         expected = None
         evidence = untested_evidence(table.counts)
     vocabulary, coded = encode(table)
     segments = find_segments(table)
-    order = _order(table, evidence if chosen is None else chosen.merits(), segments)
+    if chosen is None and is_comparison(table):
+        order = np.argsort(-evidence, kind="stable")  # a rule's two rows stay neighbours
+    else:
+        order = _order(table, evidence if chosen is None else chosen.merits(), segments)
     slots = _slots(coded, segments)
     return Ranked(table, vocabulary, coded, slots, segments, table.counts, expected, evidence, chosen, order)
 

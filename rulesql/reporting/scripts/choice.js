@@ -9,15 +9,18 @@ class ItemIndex {
     this.texts = null; // made for the first search, so that the page opens sooner
   }
 
-  /** The items that hold every word of a query, and those of them that it names in full. */
+  /** The items that hold every word of a query, and those that it names in full or by their column. */
   find(query) {
     this.texts ??= this.items.map((item) => folded(`${item.name}\n${item.id}`));
     const holdsWords = holdsWordsOf(query);
     const matches = this.items.filter((item) => holdsWords(this.texts[item.code]));
     let named = matches.filter((item) => item.name === query);
+    const wanted = folded(query.trim());
     if (named.length === 0) {
-      const wanted = folded(query.trim());
       named = matches.filter((item) => folded(item.name.trim()) === wanted || folded(item.id) === wanted);
+    }
+    if (named.length === 0) {
+      named = matches.filter((item) => folded(item.id).startsWith(`${wanted}=`));
     }
     return { matches, named };
   }
@@ -26,6 +29,7 @@ class ItemIndex {
 /**
  * A segment (a number, or null for all), a query, and a side ("antecedent", "consequent" or "either").
  * A query that is an item's whole name chooses that item alone: "ham" is not "hamburger meat".
+ * A column's name chooses that column's items: "age" is not "role=manager".
  */
 class Choice {
   constructor(rules, index, { segment, query, side, top }) {

@@ -6,7 +6,11 @@ function withDecimals(value, decimals) {
   if (Number.isNaN(value)) {
     return MISSING;
   }
-  return value.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  return value.toLocaleString("en", {
+    minimumFractionDigits: decimals,
+    maximumFractionDigits: decimals,
+    signDisplay: "negative", // no sign before a number that rounds to 0
+  });
 }
 
 function wholeNumber(value) {

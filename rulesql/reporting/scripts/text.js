@@ -2,11 +2,14 @@
 
 const collator = new Intl.Collator(undefined, { numeric: true });
 
-/** A text without its case and accents. */
+/** A text without its case and accents, and with comparisons as they are typed: "Age ≥ 40" is "age>=40". */
 function folded(text) {
   return text
     .normalize("NFD")
     .replace(/[\u0300-\u036f]/g, "")
+    .replaceAll("≤", "<=")
+    .replaceAll("≥", ">=")
+    .replace(/ *([<=>]) */g, "$1")
     .toLowerCase();
 }
 
