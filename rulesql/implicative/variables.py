@@ -10,6 +10,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from rulesql.baskets.columns import as_answers
 from rulesql.errors import InputError, LimitError, note, warn
 from rulesql.options.checks import Names, as_list
 from rulesql.runtime import arrow
@@ -85,7 +86,7 @@ class Answers:
         if is_text(self.table[column]):
             if scale is not None:
                 raise InputError(f"graded: {column} holds text; give its answers as numbers")
-            codes, found = categories(self.table[column], column)
+            codes, found = categories(self.table[column], column, answers or ())
             code_of = {answer: code for code, answer in enumerate(found)}
             chosen = found if answers is None else answers
             self._make_room(len(chosen))
@@ -154,12 +155,17 @@ def is_text(column: pa.ChunkedArray) -> bool:
     return pa.types.is_string(column.type)
 
 
-def categories(column: pa.ChunkedArray, name: str) -> tuple[np.ndarray, list[str]]:
-    """Each row's position among a text column's answers, or -1 for NULL, and those answers."""
-    encoded = column.combine_chunks().dictionary_encode()
-    if len(encoded.dictionary) > MAX_VARIABLES:
+def categories(column: pa.ChunkedArray, name: str, named: Sequence[str] = ()) -> tuple[np.ndarray, list[str]]:
+    """Each row's position among a text column's answers, or -1 for a blank, and those answers.
+
+    A blank is what it is to `mine`, such as `?`, unless it is `named` as an answer.
+    """
+    given = as_answers(name, column, [f"{name}={answer}" for answer in named])
+    if len(given.values) > MAX_VARIABLES:
         raise LimitError(f"{name} has more than {MAX_VARIABLES:,} different values; group them first")
-    return arrow.to_numpy(encoded.indices, np.int64, -1), encoded.dictionary.to_pylist()
+    codes = np.full(len(column), -1, np.int64)
+    codes[given.rows] = given.codes
+    return codes, given.values
 
 
 def _every_column(
@@ -182,6 +188,8 @@ def _every_column(
         else:
             texts.append(name)
     remedy = "name them in columns to take each answer as a variable, or give present= for one answer"
+    if present is not None:
+        remedy = f"none of them holds the answer {present!r}, so check its spelling"
     if texts and len(chosen) < 2:
         raise InputError(f"columns: '*' leaves out the columns of text ({listed(texts)}); {remedy}")
     if texts:

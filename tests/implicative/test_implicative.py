@@ -181,6 +181,21 @@ def test_answers_in_text_and_ticks():
     assert len(implicative.contributions(tree, words, "v1")) == 2 * len(tree) > 0
 
 
+@pytest.mark.parametrize("blank", ["?", "", "NA"])
+def test_a_blank_in_text_is_no_answer(blank):
+    table = pa.table({"a": ["y", "y", "y", "n", blank, blank], "b": ["y", "y", "n", "n", "y", "n"]})
+    pairs = implicative.pairs(table, present="y").filter("antecedent = ['a=y']")
+    assert pairs.select("n, n_a, n_b, n_ab").fetchall() == [(4, 3, 2, 2)]
+    assert len(implicative.pairs(table, ["a", "b"])) == 4 * 3
+    named = implicative.pairs(table, [f"a={blank}", "b=y"]).filter("consequent = ['b=y']")
+    assert named.select("n, n_a, n_b, n_ab").fetchall() == [(6, 2, 3, 1)]
+
+
+def test_an_answer_that_nobody_gave_is_named():
+    with pytest.raises(rulesql.InputError, match="none of them holds the answer 'yes'"):
+        implicative.pairs(pa.table({"a": ["Yes", "No"], "b": ["No", "Yes"]}), present="yes")
+
+
 def test_a_variable_that_never_varies_joins_no_class():
     table = survey(1, size=3) | {"never": [0] * 70, "always": [1] * 70}
     with pytest.warns(rulesql.DataWarning, match="never, always"):
