@@ -9,7 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from rulesql.baskets import words
+from rulesql.baskets.columns import as_answers
 from rulesql.cascade.outside import GivenByFold, in_every_fold
 from rulesql.cascade.screening import check_class_count, identifier_columns, lone_classes, refuse_measurement
 from rulesql.cascade.ties import EqualRows, tie_rows
@@ -68,7 +71,7 @@ def build_dataset(
     name: str, frame: pd.DataFrame, roles: Roles, labels: Mapping[str, pd.Series], equal_rows: EqualRows
 ) -> Dataset:
     """Make a data set of a frame of numbers and text. `labels` holds those from outside, by clusterer."""
-    row_ids = np.flatnonzero(frame[roles.target].notna())
+    row_ids = _rows_with_class(name, frame[roles.target])
     if len(row_ids) < len(frame):
         warn(
             f"{name}: left out {len(frame) - len(row_ids):,} of {len(frame):,} rows "
@@ -105,6 +108,17 @@ def build_dataset(
         ties=ties if ties.max() + 1 < len(ties) else None,
         given={clusterer: in_every_fold(texts.iloc[row_ids]) for clusterer, texts in labels.items()},
     )
+
+
+def _rows_with_class(name: str, target: pd.Series) -> np.ndarray:
+    """The rows whose class is no blank, such as `?`. Among names `NA` may be a class, so it stays."""
+    if pd.api.types.is_numeric_dtype(target):
+        return np.flatnonzero(target.notna())
+    classes = as_answers(str(target.name), pa.array(target, pa.string()))
+    for value in classes.values:
+        if words.folded(value) in words.PLACEHOLDERS:
+            warn(f"{name}: {value!r} counts as a class of {target.name}; if it means none, empty those cells")
+    return classes.rows.astype(np.int64)
 
 
 def _check_keys(name: str, frame: pd.DataFrame, roles: Roles) -> None:

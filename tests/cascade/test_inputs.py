@@ -34,6 +34,20 @@ def test_every_kind_of_source_is_the_same_data_set(con, tmp_path):
         assert con.sql(query).fetchall() == [(7,)]
 
 
+@pytest.mark.parametrize(("classes", "blank"), [(["0", "1"], "NA"), (["yes", "no"], "NA"), (["a", "b"], "?")])
+def test_a_placeholder_is_no_class(con, tmp_path, classes, blank):
+    blobs().assign(**{"class": [*classes, blank] * 20}).to_csv(tmp_path / "t.csv", index=False)
+    with pytest.warns(DataWarning, match="left out 20 of 60 rows that have no class"):
+        evaluate(con, tmp_path / "t.csv")
+    assert con.sql("select n_rows, classes from cascade_datasets").fetchall() == [(40, sorted(classes))]
+
+
+def test_na_among_names_is_a_class_with_a_warning(con):
+    with pytest.warns(DataWarning, match="'NA' counts as a class"):
+        evaluate(con, blobs().assign(**{"class": ["EU", "APAC", "NA"] * 20}))
+    assert con.sql("select n_rows, n_classes from cascade_datasets").fetchall() == [(60, 3)]
+
+
 def test_a_data_set_comes_back_and_labels_join_to_the_users_rows(con):
     mine = TABLE.assign(key=[f"{i:03}" for i in range(60)], secret="s").rename(
         columns={"x": 'x"; --', "y": "row_id"}
