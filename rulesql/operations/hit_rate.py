@@ -20,6 +20,7 @@ from rulesql.options.checks import Items, Names, as_list
 from rulesql.options.operations import HIT_RATE, Hiding, Recommending
 from rulesql.options.shape import Bins, Missing, Shape
 from rulesql.ruletable.columns import check_segment_names
+from rulesql.ruletable.display import displayable
 from rulesql.ruletable.items import unsigned
 from rulesql.ruletable.ranking import ascending
 from rulesql.ruletable.table import Rules, RuleTable
@@ -111,7 +112,7 @@ def hit_rate(
             "rules": _outcome(by_rules._replace(items=own_codes[by_rules.items]), hidden),
             "popular": _outcome(_most_popular(visible, wanted.top, allowance(table.con), shape), hidden),
         }
-        return _summary(table.con, whole, shown, hidden >= 0, outcomes)
+        return displayable(_summary(table.con, whole, shown, hidden >= 0, outcomes))
 
 
 class _Outcome(NamedTuple):

@@ -15,6 +15,7 @@ from rulesql.options.checks import Items, Names
 from rulesql.options.operations import RECOMMEND, Recommending
 from rulesql.options.shape import Bins, Missing, Shape
 from rulesql.options.window import BoughtNext, Within
+from rulesql.ruletable.display import displayable
 from rulesql.ruletable.items import unsigned
 from rulesql.ruletable.table import Rules, RuleTable
 from rulesql.runtime import arrow
@@ -113,7 +114,7 @@ def recommend(
         }
         if wanted.fill:
             facts["popular"] = Typed(arrow.from_numpy((best >= len(table)).view(np.int8)), "BOOLEAN")
-        return basket_relation(table.con, matched.whole, suggestions.baskets, facts)
+        return displayable(basket_relation(table.con, matched.whole, suggestions.baskets, facts))
 
 
 def _check_span(table: RuleTable, bought_next: BoughtNext) -> None:

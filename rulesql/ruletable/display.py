@@ -1,4 +1,4 @@
-"""How a notebook shows a rule table: the rule first, then what a reader judges it by."""
+"""How a notebook shows a result. Of a rule table, the rule comes first, then what a reader judges it by."""
 
 import html
 import sys
@@ -13,6 +13,8 @@ from rulesql.ruletable.items import side_text
 
 _ROWS_SHOWN = 20
 _HEADLINE = ("confidence", "lift", "n_ab")
+# The columns that mark a result of ours: rules, suggestions, or hit rates.
+_MARKS = (set(SIDES), {"score", "antecedent"}, {"hit_rate", "hit_rate_low"})
 
 
 class RuleRelation(duckdb.DuckDBPyRelation):
@@ -28,7 +30,7 @@ class RuleRelation(duckdb.DuckDBPyRelation):
 
 
 def displayable(rules: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
-    """Give a new rule table its form in a notebook."""
+    """Give a new result its form in a notebook."""
     with suppress(TypeError):  # a later DuckDB may not let a relation change its class
         rules.__class__ = RuleRelation
     _teach_ipython()
@@ -48,6 +50,8 @@ def rules_html(rules: duckdb.DuckDBPyRelation) -> str:
 
 
 def _reading_order(columns: list[str]) -> list[str]:
+    if not set(SIDES) <= set(columns):
+        return columns
     leading = columns[: max(map(columns.index, SIDES)) + 1]
     headline = [name for name in _HEADLINE if name in columns]
     others = [name for name in columns if name not in COUNTS]
@@ -71,6 +75,6 @@ def _teach_ipython() -> None:
 
 
 def _bundle(relation: duckdb.DuckDBPyRelation) -> dict[str, str]:
-    if set(SIDES) <= set(relation.columns):
+    if any(mark <= set(relation.columns) for mark in _MARKS):
         return {"text/html": rules_html(relation)}
     return relation._repr_mimebundle_()

@@ -36,3 +36,13 @@ def test_a_relation_derived_from_rules_is_shown_alike(shell):
     assert headings(shown["text/html"])[:3] == ["antecedent", "consequent", "confidence"]
     shown, _ = shell.display_formatter.format(duckdb.sql("select 42 as answer"))
     assert "42" in shown["text/html"]
+
+
+def test_suggestions_and_hit_rates_are_rounded_alike(shell):
+    baskets = long_table(["ab", "ab", "ac"])
+    rules = rulesql.mine(baskets, **LONG)
+    suggestions = rulesql.recommend(rules, baskets, **LONG)
+    for result in (suggestions, suggestions.limit(1), rulesql.hit_rate(rules, baskets, **LONG)):
+        html = shell.display_formatter.format(result)[0]["text/html"]
+        assert headings(html) == result.columns
+        assert "<td>0.667</td>" in html
