@@ -83,6 +83,13 @@ def check_table_is_no_input(
     _check_is_unlike_a_source(f"{table} in {path}", changed, columns, origin.columns)
 
 
+def check_rules_are_not_lost(path: str | os.PathLike[str], new_columns: Collection[str]) -> None:
+    """Refuse to put anything but rules in the place of a file of rules that was read."""
+    target = Path(path).expanduser().resolve()
+    if target.exists() and RULE_INPUTS.has_file(target) and not has_sides(new_columns):
+        raise _is_input(path)
+
+
 def record_result(target: Path, table: str | None = None) -> None:
     """Note that a file, or a table in it, now holds a result."""
     _written[target, table and table.lower()] = time.time()

@@ -13,6 +13,7 @@ from rulesql.errors import InputError, StorageError, first_line
 from rulesql.outputs.atomic import atomic_path, storage_errors
 from rulesql.outputs.overwriting import (
     check_file_is_no_input,
+    check_rules_are_not_lost,
     check_table_is_no_input,
     record_result,
     writable_place,
@@ -52,6 +53,7 @@ def save(
         if data_suffix(path) in DATABASES:
             _save_table(relation, path, table)
             return
+        check_rules_are_not_lost(path, relation.columns)
         with atomic_path(path) as scratch:
             if data_suffix(path) in PARQUET:
                 write_parquet(relation, scratch)

@@ -16,7 +16,8 @@ from rulesql.sources.columns import find_name
 from rulesql.sources.databases import attachment, is_database
 from rulesql.sources.files import read_files
 from rulesql.sources.filesets import find_files
-from rulesql.sources.formats import PARQUET, TYPED_FORMATS, format_of, is_zip
+from rulesql.sources.formats import PARQUET, STDIN, TYPED_FORMATS, format_of, is_zip
+from rulesql.sources.inputs import RULE_INPUTS
 
 
 def read_rules(
@@ -79,6 +80,8 @@ def _from_files(
 
     found = find_files(path)
     first = found.files[0]
+    if first is not STDIN:
+        RULE_INPUTS.add_files(found.files)
     if format_of(first) in PARQUET and not is_zip(first):
         return with_real_types(read_files(con, found, options), exact_path(first))
     if format_of(first) in TYPED_FORMATS:

@@ -213,3 +213,13 @@ def test_a_failed_commit_is_told_in_one_plain_line():
     plain = r'as it was: Could not write "a\.wal": Disk full$'
     with pytest.raises(StorageError, match=plain), storage_errors("a.duckdb"):
         raise duckdb.TransactionException(f"TransactionContext Error: Failed to commit: {inner}")
+
+
+@pytest.mark.parametrize("name", ["r.csv", "r.parquet"])
+def test_rules_that_were_read_give_way_to_rules_alone(con, name):
+    save(con.sql(RULES), name)
+    exceptions = rulesql.counter_examples(name, "s.csv", basket="receipt", item="goods")
+    with pytest.raises(StorageError, match="is an input"):
+        save(exceptions, name)
+    save(rulesql.prune(name), name)
+    assert read_rules(name).fetchall() == con.sql(RULES).fetchall()
