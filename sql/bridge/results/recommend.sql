@@ -1,5 +1,8 @@
 select columns(lambda name: name != 'popular' or fill)
-from rulesql_rule_segments,
+from (
+        select columns(lambda name: lower(name) not in ('basket', 'item', 'rank', 'score', 'popular'))
+        from rulesql_rule_segments
+    ),
     (select rulesql_basket as "basket" from rulesql_source_types),
     (
         select
