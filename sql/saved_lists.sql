@@ -8,7 +8,11 @@ judged as (
     select
         side,
         json_valid(side) and starts_with(ltrim(side), '[') as is_json,
-        try_cast(side as varchar[]) is not null as is_duckdb_list
+        -- The cast would make one item of NumPy's ['a' 'b'] or [1 2], and a text of a signed item.
+        try_cast(side as varchar[]) is not null
+            and not regexp_matches(side, '^\[(''([^''\\]|\\.)*''|"([^"\\]|\\.)*")\s+[''"]')
+            and not regexp_full_match(side, '\[\s*-?[\d.]+(\s+-?[\d.]+)+\s*\]')
+            and not starts_with(side, '[{''item'': ') as is_duckdb_list
     from sides
 )
 

@@ -16,6 +16,8 @@ from rulesql.errors import InputError
 from rulesql.measures import COUNTS, REGISTRY
 from rulesql.outputs.spreadsheet import unguarded, unguarded_name
 from rulesql.ruletable.columns import SIDES
+from rulesql.ruletable.items import is_signed_type, item_type
+from rulesql.runtime.connections import plain_connection
 from rulesql.runtime.sqltext import fill, identifier, literal
 from rulesql.sources.columns import UNNAMED, find_name, is_index_column, matching_names
 from rulesql.sources.values import Text, with_types
@@ -32,6 +34,7 @@ _CANDIDATES = {
 _ZONED_TIME = r"\d{4}-\d\d-\d\d [\d:.]+[-+][\d:]+"
 _SPARE_ZERO = r"-?\d+\.\d+0"  # as in the version 1.10; no program writes a double so
 _WHOLE_TYPES = ("BIGINT", "UBIGINT", "HUGEINT", "UHUGEINT")
+_LISTS_OF_FINDINGS = ("family", "antecedent_labels", "consequent_labels", "family_labels")
 
 
 def typed_rules(con: duckdb.DuckDBPyConnection, text: Text) -> duckdb.DuckDBPyRelation:
@@ -40,7 +43,7 @@ def typed_rules(con: duckdb.DuckDBPyConnection, text: Text) -> duckdb.DuckDBPyRe
     sides = [find_name(names, side, f"{text.file} is not a rule table") for side in SIDES]
     counts = {name: count for count in COUNTS for name in matching_names(names, count)[:1]}
     saved = con.from_arrow(text.rows)
-    expressions = dict(zip(sides, _lists(saved, sides, text), strict=True))
+    expressions = dict(zip(sides, _lists(saved, sides, text.file), strict=True))
     for name in names:
         is_known = name in sides or name in counts or name.lower() in REGISTRY
         if not is_known and (expression := _further_column(saved, name, text.rows[name], sides, counts)):
@@ -73,6 +76,21 @@ def typed_rules(con: duckdb.DuckDBPyConnection, text: Text) -> duckdb.DuckDBPyRe
     return con.from_arrow(rows).select(", ".join(columns))
 
 
+def sides_as_lists(rules: pa.Table) -> duckdb.DuckDBPyRelation | None:
+    """The two sides, if their text is that of lists, as any reader of CSV but `read_rules` leaves it."""
+    saved = plain_connection().from_arrow(rules.select(SIDES))
+    is_printed = " and ".join(f"{side} like '[%]'" for side in SIDES)
+    if not len(rules) or not _all(saved, is_printed):
+        return None
+    lists = _lists(saved, list(SIDES), "the rules")
+    sides = saved.select(", ".join(f"{sql} as {side}" for sql, side in zip(lists, SIDES, strict=True)))
+    if is_signed_type(item_type(sides.types[0])):  # a table function has promised items of text by now
+        raise InputError(
+            "these rules hold absences as text; read their file with read_rules, or save them as Parquet"
+        )
+    return sides
+
+
 def _further_column(
     saved: duckdb.DuckDBPyRelation,
     name: str,
@@ -86,6 +104,8 @@ def _further_column(
     if values.null_count == len(values):
         return column if leads and not name.startswith(UNNAMED) else None
     distinct = saved.select(f"{column} as value").filter("value is not null").distinct()
+    if name in _LISTS_OF_FINDINGS and _all(saved, f"{column} like '[%]' and json_valid({column})"):
+        return _lists(saved, [name, name], name)[0]
     if kind := _exact_type(distinct, values):
         return f"{column}::{kind}"
     if leads or _may_be_moved_segment(saved, distinct, sides, counts):
@@ -154,7 +174,7 @@ def _check_counts(values: pa.ChunkedArray, written: pa.ChunkedArray, place: str)
         raise InputError(f"{place} holds something other than counts; save the rules again")
 
 
-def _lists(saved: duckdb.DuckDBPyRelation, sides: list[str], text: Text) -> list[str]:
+def _lists(saved: duckdb.DuckDBPyRelation, sides: list[str], place: object) -> list[str]:
     """The SQL that makes lists of the two sides: of JSON as `save` writes them, or as DuckDB's COPY does."""
     columns = [identifier(name) for name in sides]
     both = saved.select(", ".join(f"{column} as {side}" for column, side in zip(columns, SIDES, strict=True)))
@@ -162,7 +182,9 @@ def _lists(saved: duckdb.DuckDBPyRelation, sides: list[str], text: Text) -> list
     assert form is not None
     [(all_json, structure, not_a_list, has_long_numbers)] = form.fetchall()
     if not_a_list is not None:
-        raise InputError(f'{text.file}: {not_a_list!r} is not a list of items; write it as ["milk","bread"]')
+        raise InputError(
+            f'{place}: {not_a_list!r} is not a list of items; write it as ["milk","bread"], as save does'
+        )
     if not all_json:
         return [f"{column}::varchar[]" for column in columns]
     structure = _with_types(structure, "NULL|JSON", "VARCHAR")

@@ -26,7 +26,7 @@ from rulesql.runtime import arrow
 from rulesql.runtime.connections import connection_for, plain_connection
 from rulesql.runtime.limits import allowance, within_memory
 from rulesql.runtime.sqltext import identifier
-from rulesql.runtime.typed import casts, fetch_within, nullable
+from rulesql.runtime.typed import casts, fetch, fetch_within, nullable
 from rulesql.sources import Source, open_source
 from rulesql.sources.columns import find_name, listed, matching_names
 from rulesql.sources.tables import find_table
@@ -51,7 +51,7 @@ class RuleTable:
     def __init__(self, rules: Rules, con: duckdb.DuckDBPyConnection | None = None, by: Names = None) -> None:
         """Open `rules`. Without `by`, the segments are told from the table."""
         self.con = connection_for(con, rules)
-        self._relation = _with_lists(_open(rules, self.con))
+        self._relation = _with_lists(_with_text_read(_open(rules, self.con), self.con))
         self.types: dict[str, DuckDBPyType] = dict(
             zip(self._relation.columns, self._relation.types, strict=True)
         )
@@ -79,11 +79,7 @@ class RuleTable:
 
     @cached_property
     def table(self) -> pa.Table:
-        limits = allowance(self.con)
-        with within_memory(FEWER_RULES_IN):
-            return fetch_within(
-                self._relation, lambda _, size: limits.require(_COPIES * size, FEWER_RULES_IN)
-            )
+        return _fetched(self._relation, self.con)
 
     @cached_property
     def counts(self) -> list[np.ndarray] | None:
@@ -238,6 +234,29 @@ def _open(rules: Rules, con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyRelati
             f"a rule table has the columns antecedent and consequent; this has {listed(relation.columns)}"
         )
     return relation
+
+
+def _fetched(rules: duckdb.DuckDBPyRelation, con: duckdb.DuckDBPyConnection) -> pa.Table:
+    limits = allowance(con)
+    with within_memory(FEWER_RULES_IN):
+        return fetch_within(rules, lambda _, size: limits.require(_COPIES * size, FEWER_RULES_IN))
+
+
+def _with_text_read(
+    rules: duckdb.DuckDBPyRelation, con: duckdb.DuckDBPyConnection
+) -> duckdb.DuckDBPyRelation:
+    """Sides of text are single items, or else the lists of a saved table. Only their rows can tell."""
+    types = dict(zip(rules.columns, rules.types, strict=True))
+    if any(types[side].id != "varchar" for side in SIDES):
+        return rules
+    from rulesql.ruletable.saved_text import sides_as_lists
+
+    rows = _fetched(rules, con)
+    if (sides := sides_as_lists(rows)) is not None:
+        for side, kind, lists in zip(SIDES, sides.types, fetch(sides).columns, strict=True):
+            rows = rows.set_column(rows.column_names.index(side), side, lists)
+            types[side] = kind
+    return con.from_arrow(rows).select(casts(types))
 
 
 def _with_lists(rules: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:

@@ -76,7 +76,7 @@ def _from_frame(frame: "pd.DataFrame") -> "pd.DataFrame":
     if not set(SIDES) <= set(frame.columns):
         return frame
     antecedents, consequents = frame["antecedent"].tolist(), frame["consequent"].tolist()
-    if set(map(type, chain(antecedents, consequents))) == {np.ndarray}:
+    if set(map(type, chain(antecedents, consequents))) in ({np.ndarray}, {str}):
         return frame
     antecedents, consequents = _sides(antecedents, consequents)
     return frame.assign(

@@ -7,9 +7,10 @@ from decimal import Decimal
 from pathlib import Path
 
 import duckdb
+import pandas as pd
 import pytest
 
-from rulesql import InputError, mine, read_rules, recommend, save
+from rulesql import InputError, connect, discover, mine, prune, read_rules, recommend, save
 
 RELEASED = Path(__file__).with_name("released")  # written by 0.1.0, and never again
 FORMATS = ["rules.csv", "rules.parquet", "rules.duckdb"]
@@ -201,3 +202,49 @@ def test_settings_and_names_of_the_users_change_nothing(con, tmp_path, name):
     save(rules, tmp_path / name, replace=True)
     assert read_rules(tmp_path / name, con=con).fetchall() == rules.fetchall()
     assert con.sql("from _rulesql_saved, saved, reject_errors").fetchall() == [(1, 1, 1)]
+
+
+NESTED_RULES = """
+    from (values (['a,b'], ['007'], 0.5), (['a,b', 'it''s "x" "y"'], ['007'], 0.4), (['é', 'x'], ['y'], 0.3))
+    as rules(antecedent, consequent, confidence)
+"""
+
+
+@pytest.mark.parametrize("write", [save, duckdb.DuckDBPyRelation.write_csv])
+def test_lists_are_lists_whichever_reader_opens_the_csv(tmp_path, write):
+    con = connect()
+    path = str(tmp_path / "rules.csv")
+    write(con.sql(NESTED_RULES), path)
+    kept = [(["a,b"], ["007"], 0.5), (["é", "x"], ["y"], 0.3)]
+    assert con.sql(f"from prune_rules('{path}')").fetchall() == kept
+    for rules in (path, con.read_csv(path), pd.read_csv(path)):
+        assert prune(rules).fetchall() == kept
+
+
+def test_single_items_in_brackets_stay_items(con):
+    rules = con.sql("select '[new]' as antecedent, 'tea' as consequent, 0.5 as confidence")
+    assert prune(rules).fetchall() == [(["[new]"], ["tea"], 0.5)]
+
+
+@pytest.mark.parametrize("side", ["['a' 'b']", "[ 1 22]", "[{'item': a, 'present': true}]"])
+def test_lists_that_would_be_misread_are_refused(tmp_path, side):
+    path = tmp_path / "rules.csv"
+    path.write_text(f'antecedent,consequent,lift\n"{side}",[c],2\n')
+    for rules in (path, pd.read_csv(path)):
+        with pytest.raises(InputError, match="is not a list of items"):
+            prune(rules, "lift")
+
+
+def test_absences_left_as_text_are_refused(con):
+    side = """'[{"item": "a", "present": false}]'"""
+    with pytest.raises(InputError, match="read_rules"):
+        prune(con.sql(f"select {side} as antecedent, {side} as consequent"))
+
+
+def test_findings_keep_their_families_and_labels_in_a_csv(con, tmp_path):
+    names = con.sql("select i as id, 'no. ' || i as name from range(8) as r(i)")
+    baskets = [[1, 2, 3], [4, 5], [6, 7]] * 30
+    findings = discover(baskets, con=con, adjust=None, labels=(names, "id", "name"))
+    assert any(family for (family,) in findings.select("family").fetchall())
+    save(findings, tmp_path / "findings.csv")
+    assert read_rules(tmp_path / "findings.csv").fetchall() == findings.fetchall()

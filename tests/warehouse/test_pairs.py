@@ -133,6 +133,7 @@ def test_the_counts_of_two_baskets(con):
         ("from kept union all select ['z'], -1", "an item in -1 of 2"),
         ("from kept union all select ['a', 'b'], 1", "a pair in 3 baskets"),
         ("select items, count * 0.75 as count from kept", "whole number in count, not 1.5"),
+        ("select items::varchar as items, count from kept", "items holds text"),
     ],
 )
 def test_counts_that_no_baskets_have_are_refused(con, rows, message):
