@@ -20,7 +20,6 @@ from rulesql.runtime.typed import casts
 ANTECEDENT, CONSEQUENT = range(2)
 N, N_A, N_B, N_AB, SEGMENT = range(5)
 N_FACTS = 5
-_LARGEST_DICTIONARY = 30_000  # items
 
 
 class CodedRules(NamedTuple):
@@ -68,9 +67,8 @@ class CodedRules(NamedTuple):
     def side(self, side: int, vocabulary: pa.Array | None = None) -> pa.ListArray:
         """One side of each rule, as codes, or as the items of a vocabulary."""
         codes = self.antecedents if side == ANTECEDENT else self.consequents
-        values = arrow.from_numpy(codes)
-        if vocabulary is not None:
-            values = _items(values, vocabulary)
+        # A dictionary array would be quicker, but DuckDB 2.0's list_has_any and list_has_all misread one.
+        values = arrow.from_numpy(codes) if vocabulary is None else arrow.take(vocabulary, codes)
         return pa.ListArray.from_arrays(arrow.from_numpy(self.offsets[side]), values)
 
     def decode(self, baskets: Baskets, measures: Sequence[Measure]) -> pa.RecordBatch:
@@ -83,13 +81,6 @@ class CodedRules(NamedTuple):
             counts = self.counts()
             columns |= {measure.name: arrow.from_scores(*score(measure, counts)) for measure in costly}
         return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
-
-
-def _items(codes: pa.Array, vocabulary: pa.Array) -> pa.Array:
-    """The item of each code. Text stays coded, unless DuckDB would take long to read it for each batch."""
-    if pa.types.is_string(vocabulary.type) and 0 < len(vocabulary) <= _LARGEST_DICTIONARY:
-        return pa.DictionaryArray.from_arrays(codes, vocabulary, safe=False)
-    return vocabulary.take(codes)
 
 
 NO_RULES = CodedRules(

@@ -232,3 +232,19 @@ def test_progress_shows_only_to_a_person(mine, watched, monkeypatch, capsys):
     monkeypatch.setattr(progress, "is_watched", lambda: watched)
     mine(spelled(("ab", 2)))
     assert ("Counting" in capsys.readouterr().err) == watched
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds"),
+    [
+        ("list_has_any(antecedent, ['gin', 'milk'])", lambda items: bool({"gin", "milk"} & items)),
+        ("list_has_all(antecedent, ['gin'])", lambda items: "gin" in items),
+    ],
+)
+def test_functions_of_lists_see_the_items(con, pytestconfig, condition, holds):
+    shop = pytestconfig.rootpath / "examples" / "shop.csv"
+    options = {"con": con, "basket": "order_id", "item": "product", "min_count": 2}
+    rules = rulesql.mine(shop, **options)
+    expected = [row for row in rules.fetchall() if holds(set(row[0]))]
+    assert rules.filter(condition).fetchall() == expected != []
+    assert rulesql.mine(shop, where=condition, **options).fetchall() == expected
