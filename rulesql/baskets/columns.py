@@ -110,8 +110,8 @@ def read_columns(rows: Rows, codes: Collection[str], answers: Collection[str]) -
     def read(name: str) -> WideColumn:
         cells = rows.table[name]
         sql_type = rows.types[name]
-        if name not in codes and _holds_numbers(cells, sql_type):
-            return as_numbers(name, _as_doubles(cells))
+        if name not in codes and holds_numbers(cells, sql_type):
+            return as_numbers(name, as_doubles(cells))
         return as_answers(name, cells, answers, every_row)
 
     names = rows.layout.columns
@@ -138,14 +138,14 @@ def _refuse_nested(name: str, sql_type: DuckDBPyType) -> None:
         )
 
 
-def _holds_numbers(cells: Column, sql_type: DuckDBPyType) -> bool:
+def holds_numbers(cells: Column, sql_type: DuckDBPyType) -> bool:
     kind = cells.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return True
     return sql_type.id in ("decimal", "hugeint", "uhugeint", "bignum")
 
 
-def _as_doubles(cells: Column) -> Column:
+def as_doubles(cells: Column) -> Column:
     """Integers, doubles and booleans as they are, and other numbers as doubles."""
     if pa.types.is_float32(cells.type):
         return evaluate("value::varchar::double", cells)  # through text, so that 0.1 stays 0.1

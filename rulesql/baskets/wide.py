@@ -16,6 +16,7 @@ from rulesql.baskets.columns import (
     Answers,
     Numbers,
     WideColumn,
+    holds_numbers,
     parsed,
     read_columns,
 )
@@ -182,7 +183,9 @@ def _is_an_id(rows: Rows, name: str) -> bool:
     column = rows.table[name]
     if rows.types[name].id == "boolean" or len(column) < 3:
         return False
-    if words.names_an_id(name) or (is_string(column.type) and len(column) >= _LEAST_ROW_NUMBERS):
+    # A HUGEINT, which DuckDB's pivot makes of sums, comes as an Arrow string.
+    is_text = is_string(column.type) and not holds_numbers(column, rows.types[name])
+    if words.names_an_id(name) or (is_text and len(column) >= _LEAST_ROW_NUMBERS):
         return len(number_rows([column]).first_rows) >= _LEAST_DISTINCT_IDS * len(column)
     return len(column) >= _LEAST_ROW_NUMBERS and advice.is_rising(column)
 

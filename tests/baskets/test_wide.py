@@ -204,6 +204,24 @@ def test_a_pivot_as_a_spreadsheet_saves_it(con, tmp_path, name):
     assert counts_of(rules) == {(("tea",), ("jam",)): (4, 3, 3, 2), (("jam",), ("tea",)): (4, 3, 3, 2)}
 
 
+@pytest.mark.parametrize("aggregate", ["mean", "max", "nunique"])
+def test_totals_that_are_no_sums_are_no_item_either(con, aggregate):
+    lines = pd.DataFrame({"order": np.arange(24) // 2, "product": ["tea", "jam", "figs"] * 8, "units": 2})
+    pivot = lines.pivot_table("units", "order", "product", aggregate, margins=True)
+    with pytest.warns(rulesql.DataWarning, match="the last row holds every item"):
+        rulesql.mine(pivot, con=con, columns="*", quantities=True)
+    rules = rulesql.mine(pivot[:-1], con=con, columns="*", quantities=True)
+    assert counts_of(rules) == counts_of(rulesql.mine(lines, con=con, basket="order", item="product"))
+
+
+@pytest.mark.parametrize("sql_type", ["integer", "hugeint", "decimal(9, 2)"])
+def test_totals_of_any_type_beside_an_item_that_nobody_bought(con, sql_type):
+    rows = "values (2, 1, 0, 3), (1, 3, 0, 4), (6, null, 0, 6), (null, 1, 0, 1), (9, 5, 0, 14)"
+    pivot = con.sql(f"select columns(*)::{sql_type} from ({rows}) as sums(tea, jam, figs, totals)")
+    rules = rulesql.mine(pivot, con=con, columns="*", quantities=True)
+    assert counts_of(rules) == {(("tea",), ("jam",)): (4, 3, 3, 2), (("jam",), ("tea",)): (4, 3, 3, 2)}
+
+
 def test_what_only_looks_like_a_total_stays(con):
     pivot = pd.DataFrame({"tea": [1, 0, 1], "jam": [0, 1, 1], "All": [1, 0, 1]})
     _, baskets = load_baskets(pivot, con, Shape(columns="*", quantities=True))
