@@ -24,6 +24,10 @@ _MOST_NAMES = 20_000
 _QUOTES = "['\u2018\u2019\u201c\u201d]"
 # What stands between two commas of a printed list, if it is a quoted text without escapes, or a number.
 _WHOLE_ITEM = r"""^ *\[?(?:'([^'\\]*)'|"([^"\\]*)"|(\d*))\]? *$"""
+# A quoted text, a whole number or an ellipsis, as a pattern within a string of SQL.
+_PRINTED_ITEM = r"""''(?:[^''\\]|\\.)*''|"(?:[^"\\]|\\.)*"|-?\d+|\.\.\."""
+# What is left of a printed list that has lost its middle, or that could not be parsed.
+_BROKEN_LIST = r"""^\s*\.\.\.($|\n)|^\[['"]"""
 
 # Makes a list of items of each text.
 _Splitter: TypeAlias = Callable[[pa.ChunkedArray], pa.ChunkedArray]
@@ -76,8 +80,14 @@ def read_entries(rows: Rows, split: str | None) -> Entries:
     # Most printed lists need only their distinct pieces unwrapped, which is much quicker than parsing each.
     if not compute.match_substring_regex(pieces, _WHOLE_ITEM).false_count:
         return _tidied(entries, compute.replace_substring_regex(pieces, _WHOLE_ITEM, r"\1\2\3"))
-    entries = _entries(rows, lambda texts: evaluate(fill("printed_list"), texts))
-    return _tidied(entries, entries.vocabulary.values)
+    entries = _entries(rows, _printed_lists)
+    pieces = entries.vocabulary.values
+    if broken := pieces.filter(compute.match_substring_regex(pieces, _BROKEN_LIST)):
+        raise InputError(
+            f"{name} holds a printed list that is cut short or badly quoted, at {broken[0].as_py()!r}; "
+            "save the lists as Parquet"
+        )
+    return _tidied(entries, pieces)
 
 
 def _entries(rows: Rows, splitter: _Splitter | None) -> Entries:
@@ -133,8 +143,12 @@ def _split(texts: pa.ChunkedArray, separator: str, threads: int) -> pa.ChunkedAr
     return pa.chunked_array([chunk for part in parts for chunk in chunks_of(part)], pa.list_(texts.type))
 
 
+def _printed_lists(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    return evaluate(fill("printed_list"), evaluate(fill("printed_array", item=_PRINTED_ITEM), texts))
+
+
 def _opens_a_list(pieces: pa.Array) -> bool:
-    return compute.match_substring_regex(pieces, r"^[\[({]").true_count > 0
+    return compute.match_substring_regex(pieces, r"^([\[({]|frozenset\(|<\w+Array>)").true_count > 0
 
 
 def _as_text(column: Column) -> Column:

@@ -17,7 +17,7 @@ SAMPLE_ROWS = 1000
 _SAMPLE_CELLS = 5000
 _LEAST_ROWS = 20
 _SEPARATORS = (",", ";", "|", "\t")
-_PRINTED_LIST = re.compile(r"\[.*\]|\{.*\}|\(['\"].*\)", re.DOTALL)
+_PRINTED_LIST = re.compile(r"\[.*\]|\{.*\}|frozenset\(.*\)|<\w+Array>.*|\(['\"].*\)", re.DOTALL)
 _STEMS_OF_QUESTIONS = {"q", "question", "answer", "a", "r", "response"}
 # A scale of answers is no longer than this.
 _MOST_ANSWERS = 12
@@ -49,9 +49,13 @@ def filled(cells: Iterable[str | None]) -> list[str]:
     return [cell for cell in cells if cell is not None]
 
 
+def are_printed_lists(cells: list[str]) -> bool:
+    return bool(cells) and all(map(_PRINTED_LIST.fullmatch, cells))
+
+
 def likely_separator(cells: list[str]) -> str | None:
     """The usual separator that most cells hold, if any holds one."""
-    if cells and all(map(_PRINTED_LIST.fullmatch, cells)):
+    if are_printed_lists(cells):
         return ","
     holders = {separator: sum(separator in cell for cell in cells) for separator in _SEPARATORS}
     commonest = max(holders, key=holders.__getitem__)
@@ -64,7 +68,7 @@ def proven_separator(cells: list[str]) -> str | None:
     The proof is a printed list, or that the same piece stands first in one cell and later in another.
     """
     separator = likely_separator(cells)
-    if separator is None or all(map(_PRINTED_LIST.fullmatch, cells)):
+    if separator is None or are_printed_lists(cells):
         return separator
     divided = [[piece.strip() for piece in cell.split(separator)] for cell in set(cells)]
     if sum(len(pieces) > 1 for pieces in divided) < len(divided) / 4:

@@ -44,6 +44,7 @@ def pasted(error):
         (CARTS, {"basket": "order", "item": "items"}, (4, 3, 3, 3)),
         (CARTS, {"columns": "*"}, (4, 3, 3, 3)),
         (CARTS, {}, (4, 3, 3, 3)),
+        ("cart/['tea' 'jam']/['jam' 'tea']/['tea']", {}, (3, 3, 2, 2)),
         ("cart/tea jam/jam tea/tea", {"item": "cart"}, (3, 3, 2, 2)),
         (LONG, {}, (3, 2, 1, 1)),
         (LONG, {"item": "what"}, (3, 2, 1, 1)),
@@ -117,6 +118,12 @@ def test_a_slip_among_ticks_is_named(con, tick):
     assert set(baskets.vocabulary.values.to_pylist()) == {"figs", "jam", f"tea={tick}", "tea=l"}
 
 
+def test_the_arrays_that_pandas_writes_to_a_file_are_read(con, tmp_path):
+    frame_of(LONG).groupby("Ticket")["what"].unique().to_csv(tmp_path / "carts.csv")
+    rules = rulesql.mine(tmp_path / "carts.csv", con=con, item="what", split=",", min_count=1)
+    assert counts_of(rules)[("tea",), ("jam",)] == (3, 2, 1, 1)
+
+
 def test_a_comma_within_names_is_no_proof(con):
     frame = pd.DataFrame({"order": [1, 2], "product": ["milk, whole", "milk, skimmed"]})
     with pytest.warns(rulesql.DataWarning, match='split=","'):
@@ -140,6 +147,9 @@ def test_a_comma_within_names_is_no_proof(con):
         ([1, 2], {}, "collection of items"),
         (np.array([[2, 3]]), {}, "quantities=True"),
         (["tea, jam", "jam"], {}, 'pass split=","'),
+        ([str(np.arange(2000))], {"split": ","}, "cut short"),
+        ([str(pd.array(list(map(str, range(200)))))], {"split": ","}, "cut short"),
+        ([str(pd.array(["tea", "O'Neil"]))], {"split": ","}, "badly quoted"),
         ([["tea"]], {"item": "cart"}, "no columns to name"),
         (pd.DataFrame({"a": [1], "z": [1j]}), {"columns": "*"}, "the column z"),
         (frame_of(LONG), {"basket": "Ticket", "item": "what", "filter": "qty > 0"}, "filter 'qty > 0'.*qty"),
