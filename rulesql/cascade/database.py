@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from rulesql.cascade import schema
 from rulesql.errors import InputError, LimitError, StorageError, first_line
+from rulesql.runtime.connections import in_transaction
 from rulesql.runtime.sqltext import identifier, literal
 
 Row: TypeAlias = dict[str, Any]
@@ -41,8 +42,7 @@ def require_writable(con: duckdb.DuckDBPyConnection) -> None:
         raise InputError(
             "the first argument must be a DuckDB connection, such as duckdb.connect('results.duckdb')"
         )
-    query = "select txid_current()"  # outside a transaction, each statement has an id of its own
-    if con.execute(query).fetchall() == con.execute(query).fetchall():
+    if in_transaction(con):
         raise InputError("a cascade run commits as it goes; commit or roll back the open transaction first")
 
 

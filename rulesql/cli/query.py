@@ -35,6 +35,9 @@ def query(
 
     from rulesql import register
     from rulesql.outputs import save
+    from rulesql.runtime.connections import in_transaction
+    from rulesql.sources.databases import attachment
+    from rulesql.sources.inputs import DATA_INPUTS, inputs_of_sql
 
     if sql == "-":
         sql = sys.stdin.buffer.read().decode("utf-8-sig")
@@ -49,6 +52,12 @@ def query(
                 f"the statements ran, but the last gives no rows for {output}; end with a select"
             )
         if result is not None and output:
+            if attachment(con, output) and in_transaction(con):
+                raise InputError(
+                    f"a transaction is still open, so {output} would keep nothing; commit it first"
+                )
+            for statement in statements[:-1]:  # whose files the last may reach through a table
+                DATA_INPUTS.add_files(inputs_of_sql(con, statement.query).files)
             save(result, output, table=table, replace=replace)
             note(f"Wrote {output}.")
         elif result is not None:

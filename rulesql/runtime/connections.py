@@ -28,6 +28,13 @@ def connection_for(con: duckdb.DuckDBPyConnection | None, *tables: object) -> du
     return next((each for each in [con, *owners] if each is not None), None) or default_connection()
 
 
+def in_transaction(con: duckdb.DuckDBPyConnection) -> bool:
+    """DuckDB has no direct way to ask, and a second BEGIN would abort the first."""
+    first = con.execute("select txid_current()").fetchall()
+    second = con.execute("select txid_current()").fetchall()
+    return first == second
+
+
 def plain_connection() -> duckdb.DuckDBPyConnection:
     """An empty database with default settings, for our own queries over Arrow tables.
 

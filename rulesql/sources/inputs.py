@@ -25,7 +25,7 @@ _PART = r'"(?:[^"]|"")*"|\w+'
 _TOKEN = re.compile(
     rf"--[^\n]*|/\*.*?\*/|'(?P<text>(?:[^']|'')*)'|(?P<name>(?:{_PART})(?:\.(?:{_PART}))*)|[(),]", re.DOTALL
 )
-_STARTS_TABLES = {"from", "join", "pivot", "unpivot", "table"}
+_STARTS_TABLES = {"from", "join", "pivot", "unpivot", "table", "summarize", "describe"}
 _ENDS_TABLES = {"select", "where", "group", "having", "qualify", "window", "order", "limit", "values"}
 _BUILT_IN = re.compile(r"read_(csv|json|ndjson|parquet)\w*|parquet_scan|range|unnest|query_table")
 # How DuckDB's own names in a relation's query start: those of its steps, and of data frames.
@@ -121,10 +121,15 @@ def has_sides(columns: Iterable[str]) -> bool:
 
 def inputs_of(relation: duckdb.DuckDBPyRelation) -> Inputs:
     """What the relation's query reads, also through views and table macros."""
-    catalog = _Catalog(connection_for(None, relation))
+    return inputs_of_sql(connection_for(None, relation), relation.sql_query())
+
+
+def inputs_of_sql(con: duckdb.DuckDBPyConnection, statement: str) -> Inputs:
+    """What one statement reads on `con`."""
+    catalog = _Catalog(con)
     inputs = Inputs()
     followed: set[_Entry] = set()
-    queries: list[tuple[str, str | None]] = [(relation.sql_query(), None)]
+    queries: list[tuple[str, str | None]] = [(statement, None)]
     while queries:
         query, database = queries.pop()
         for reference in set(_references(query)):
@@ -194,7 +199,9 @@ def _references(query: str) -> Iterator[_Reference]:
         elif word in _STARTS_TABLES or word in _ENDS_TABLES:
             among_tables[-1] = word in _STARTS_TABLES
         elif among_tables[-1] and token["text"]:
-            yield _Reference(tuple(token["text"].replace("''", "'").split(".")), is_string=True)
+            text = token["text"].replace("''", "'")
+            yield _Reference(tuple(text.split(".")), is_string=True)
+            yield from _references(text)  # which may be the argument of query()
         elif among_tables[-1] and token["name"] and previous in (*_STARTS_TABLES, "(", ","):
             following = query[token.end() : token.end() + 8].lstrip()
             if not following.startswith(("=", ":=")):  # which follow the name of an argument

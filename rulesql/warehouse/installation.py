@@ -10,7 +10,7 @@ from typing import NamedTuple
 import duckdb
 
 from rulesql.errors import InputError, StorageError, first_line
-from rulesql.runtime.connections import default_connection
+from rulesql.runtime.connections import default_connection, in_transaction
 from rulesql.runtime.sqltext import identifier, literal
 from rulesql.sources import open_database
 from rulesql.warehouse.functions import SIGNATURE, stored_macros
@@ -90,7 +90,7 @@ def _transaction(
         return
     con = database or default_connection()
     [(catalog, schema)] = con.execute("select current_database(), current_schema()").fetchall()
-    alone = not _in_transaction(con)
+    alone = not in_transaction(con)
     if alone:
         con.begin()
     try:
@@ -103,13 +103,6 @@ def _transaction(
         raise
     if alone:
         con.commit()
-
-
-def _in_transaction(con: duckdb.DuckDBPyConnection) -> bool:
-    """DuckDB has no direct way to ask, and a second BEGIN would abort the first."""
-    first = con.execute("select txid_current()").fetchall()
-    second = con.execute("select txid_current()").fetchall()
-    return first == second
 
 
 def _stored(con: duckdb.DuckDBPyConnection) -> list[_Stored]:

@@ -102,3 +102,26 @@ def test_ctrl_c(tmp_path):
         finally:
             process.kill()
         assert process.returncode == 130
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "create temp table copied as from 'sales.csv'; select count(*) from copied",
+        "summarize 'sales.csv'",
+        "describe sales.csv",
+        "select count(*) from query('from ''sales.csv''')",
+    ],
+)
+def test_no_file_that_a_statement_reads_is_the_output(run, sql):
+    Path("sales.csv").write_text("a\n1\n")
+    assert "is an input" in run("query", sql, "-o", "sales.csv").error
+    assert Path("sales.csv").read_text() == "a\n1\n"
+
+
+def test_no_table_is_written_into_a_transaction_that_is_left_open(run):
+    output = ["--db", "shop.duckdb", "-o", "shop.duckdb"]
+    assert "commit it first" in run("query", "begin; select 7 as a", *output).error
+    assert run("query", "begin; create table t as select 7 as a; commit; from t", *output).status == 0
+    with duckdb.connect("shop.duckdb") as con:
+        assert con.table("result").fetchall() == [(7,)]
