@@ -151,6 +151,7 @@ def _comparable(one: Typed, other: Typed) -> str:
 def _recoded(baskets: Baskets, items: Typed) -> Baskets:
     """`baskets` with `items` as their vocabulary, and without any other item."""
     codes = positions(baskets.vocabulary, items)
+    _check_one_to_one(baskets.vocabulary, codes, items)
     new_names = (codes + 1).astype(np.uint32)
     entries = baskets.items.view(np.uint32)
     entries, spans, _ = project(entries, whole_spans(baskets), new_names, len(entries), 0)
@@ -165,6 +166,17 @@ def _recoded(baskets: Baskets, items: Typed) -> Baskets:
         unknowns=unknowns,
         attributes=baskets.attributes,
     )
+
+
+def _check_one_to_one(theirs: Typed, codes: np.ndarray, items: Typed) -> None:
+    """Refuse items that only the source tells apart: a basket with both would count twice."""
+    shared = np.flatnonzero(np.bincount(codes[codes >= 0]) > 1)
+    if len(shared):
+        one, other = theirs.take(np.flatnonzero(codes == shared[0])[:2]).values.to_pylist()
+        raise InputError(
+            f"the source's items {one!r} and {other!r} are one item of the rules, which hold "
+            f"{items.sql_type}; mine the rules again, or cast them to {theirs.sql_type}"
+        )
 
 
 def _unknowns(unknowns: Unknowns, codes: np.ndarray, items: Typed) -> Unknowns:

@@ -246,3 +246,10 @@ def test_a_year_of_receipts(data, con):
     sales = con.read_parquet(str(data / "baskets" / "complete_journey.parquet"))
     mined = rulesql.mine(sales, min_count=8, min_confidence=0.1, measures=[], **LONG)
     assert rulesql.rescore(mined, sales, measures=[], **LONG).to_arrow_table() == mined.to_arrow_table()
+
+
+@pytest.mark.parametrize(("basket", "item"), [(["7", "7.0", "8"], 7.0), ([2**53, 2**53 + 1, 8], 2.0**53)])
+def test_two_items_of_the_source_are_never_counted_as_one(basket, item):
+    source = pa.table({"items": [basket, basket, [], [], [], []]})
+    with pytest.raises(rulesql.InputError, match=f"{basket[0]!r} and {basket[1]!r} are one item"):
+        counts([(item, 8.0)], source, item="items")
