@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,9 @@ from rulesql.sources import Source, open_database, open_source
 from rulesql.sources.databases import attachment, check_writable
 from rulesql.sources.formats import DATABASES, PARQUET, data_suffix
 
+# Threads take turns, or each would create the file and replace that of the others.
+_saving_table = threading.Lock()
+
 
 def save(
     relation: Source, path: str | os.PathLike[str], *, table: str = "rules", replace: bool = False
@@ -48,11 +52,13 @@ def save(
     """
     if not isinstance(relation, duckdb.DuckDBPyRelation):
         _, relation = open_source(relation)
+    if data_suffix(path) in DATABASES:
+        with _saving_table, within_memory("save fewer rows"):
+            check_destination(relation, path, table=table, replace=replace)
+            _save_table(relation, path, table)
+        return
     check_destination(relation, path, table=table, replace=replace)
     with within_memory("save fewer rows"):
-        if data_suffix(path) in DATABASES:
-            _save_table(relation, path, table)
-            return
         check_rules_are_not_lost(path, relation.columns)
         with atomic_path(path) as scratch:
             if data_suffix(path) in PARQUET:
@@ -145,7 +151,7 @@ def _create(relation: duckdb.DuckDBPyRelation, table: str) -> None:
     rows = f"rows_{uuid.uuid4().hex}"
     try:
         relation.query(rows, f"create or replace table {table} as from {rows}")
-    except duckdb.DependencyException as error:
+    except (duckdb.DependencyException, duckdb.CatalogException) as error:  # the latter for a foreign key
         raise StorageError(f"cannot replace the table {table}: {first_line(error)}") from error
     except duckdb.InvalidInputException as error:
         if too_new := re.search(r"(\w+) columns are not supported in storage versions", str(error)):

@@ -3,6 +3,7 @@ import gzip
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import pytest
@@ -225,3 +226,23 @@ def test_a_write_that_is_cut_short_leaves_the_earlier_rules(con, tmp_path, name,
     else:
         assert done.returncode == -signal.SIGXFSZ
     assert read_rules(tmp_path / name).fetchall() == rules.fetchall()
+
+
+def test_threads_each_add_their_table_to_a_new_database(tmp_path):
+    def save_one(number):
+        with duckdb.connect() as con:
+            save(con.sql(f"select {number} as number"), tmp_path / "new.duckdb", table=f"t{number}")
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(save_one, range(3)))
+    with duckdb.connect(tmp_path / "new.duckdb") as con:
+        assert [con.table(f"t{number}").fetchall() for number in range(3)] == [[(0,)], [(1,)], [(2,)]]
+
+
+def test_a_table_that_a_foreign_key_names_is_kept(con, tmp_path):
+    with duckdb.connect(tmp_path / "shop.duckdb") as shop:
+        shop.execute("create table rules (id int primary key); insert into rules values (7)")
+        shop.execute("create table notes (id int references rules (id))")
+        with pytest.raises(StorageError, match=r"cannot replace the table .*notes"):
+            save(con.sql("select 1"), tmp_path / "shop.duckdb", replace=True)
+        assert shop.table("rules").fetchall() == [(7,)]
