@@ -3,11 +3,12 @@ rulesql_whole_source as not materialized (
     select basket as rulesql_basket, item as rulesql_item, ${position} * from query_table(source)
 ),
 
--- Of the other columns, those are sent whose names occur in an option.
+-- Of the other columns, those are sent whose names occur in an option. Backslashes are passed over, because
+-- the text of a list has one before each apostrophe.
 rulesql_source as not materialized (
     select columns(lambda name:
         starts_with(name, 'rulesql_')
-        or contains(replace(lower(concat(${texts})), '_', ' '), replace(lower(trim(name)), '_', ' '))
+        or contains(translate(lower(concat(${texts})), '_\', ' '), translate(lower(trim(name)), '_\', ' '))
     )
     from rulesql_whole_source
 ),

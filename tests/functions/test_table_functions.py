@@ -28,3 +28,10 @@ def test_a_column_of_the_rules_does_not_take_the_place_of_the_results_own(functi
         from {function}(rules, carts, cart, product)
     """)
     assert result.to_arrow_table().to_pylist() == [expected]
+
+
+def test_a_list_may_name_a_column_with_an_apostrophe():
+    with rulesql.connect() as con:
+        con.execute("""create table s as select ['a', 'b'] as items, 'x' as "buyer's town" from range(2)""")
+        found = con.sql("from mine_rules(s, item := items, by := ['buyer''s town'])")
+        assert found.select('"buyer\'s town", n_ab').fetchall() == [("x", 2), ("x", 2)]
