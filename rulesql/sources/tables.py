@@ -89,6 +89,7 @@ def find_table(con: duckdb.DuckDBPyConnection, name: str) -> duckdb.DuckDBPyRela
     if table is not None or has_data_suffix(name) or matching_files(name):
         return table
     rows = con.sql("select table_name from system.information_schema.tables").fetchall()
+    rows = [row for row in rows if not row[0].startswith("rulesql_")]  # which are not the user's
     if rows:
         remedy = f"the tables are {listed(sorted(row[0] for row in rows))}"
     else:

@@ -7,7 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from rulesql import InputError, StorageError
+from rulesql import InputError, StorageError, connect
 from rulesql.sources import find_column, is_index_column, open_database, open_source
 
 COLUMNS = {"basket": [1, 1, 2], "item": ["a", "b", None]}
@@ -158,3 +158,8 @@ def test_a_locked_database_is_named(tmp_path):
         holder.stdout.readline()
         with pytest.raises(StorageError, match=f"is locked by .*PID {holder.pid}"):
             open_database(path)
+
+
+def test_the_tables_that_an_error_lists_are_the_users():
+    with connect() as con, pytest.raises(InputError, match="the database has no tables"):
+        open_source("sales", con)
