@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -17,3 +18,9 @@ def data():
 def _ctrl_c_is_heard():
     """A shell starts a background job with SIGINT ignored, and child processes would inherit that."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """Most objects are imported code by now. Searching them for garbage again and again slows every test."""
+    gc.freeze()
+    gc.set_threshold(20_000)

@@ -76,7 +76,9 @@ def no_shape_named(relation: duckdb.DuckDBPyRelation, shape: Shape) -> InputErro
         if separator is None and long_call is None and len(texts) == 1:
             separator = evidence.likely_separator(cells) or (" " if len(names) == 1 else None)
         if separator and (any(separator in cell for cell in cells) or evidence.are_printed_lists(cells)):
-            call = keyed | {"item": name, "split": separator}
+            call: Call = {"item": name, "split": separator}
+            if keyed.get("basket") != name:  # a column named cart may have passed for the id
+                call = keyed | call
             if long_call is None or name in long_call.values() or not _is_keyed_by_name(long_call):
                 return ShapeError(f"{cause}. It has several items in a cell", [call])
             cause = f"{cause}. It has several items in a cell of {name}, but may have a row for each item"

@@ -178,7 +178,8 @@ def unknown_when_applied(flags: dict[str, Flag], used: Collection[str], call: Ca
             is_clear = says_no or not len(flag.rows)
         if not is_clear:
             raise ShapeError(
-                f"the empty cells of {column.name} may mean that the item is absent, or that it is unknown",
+                f"the empty cells of {column.name} may mean that the item is absent, or that it is unknown. "
+                "Fill in its absences, or settle all columns at once",
                 [call | {"missing": "absent"}, call | {"missing": "unknown"}],
             )
     return {flag.column.name for flag in others} if most_noes else set()

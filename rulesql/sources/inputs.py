@@ -43,6 +43,7 @@ _MACROS = """
     select function_name, schema_name, database_name, macro_definition from system.main.duckdb_functions()
     where not internal
 """
+_VARIABLES = "select value from system.main.duckdb_variables() where type = 'VARCHAR'"
 _ENTRIES = """
     select entries.*, databases.path, system.main.in_search_path(database_name, schema_name)
     from ({}) as entries join system.main.duckdb_databases() as databases using (database_name)
@@ -134,6 +135,9 @@ def inputs_of_sql(con: duckdb.DuckDBPyConnection, statement: str) -> Inputs:
         query, database = queries.pop()
         for reference in set(_references(query)):
             inputs.add_files(catalog.files(reference))
+            if reference.is_call and reference.parts[-1].lower() == "getvariable":
+                for (value,) in con.sql(_VARIABLES).fetchall():
+                    inputs.add_files(catalog.files(_Reference((value,), is_string=True)))
             for entry in catalog.entries(reference, database):
                 if entry.path and entry.schema == "main" and not reference.is_call:
                     inputs.tables.add((Path(entry.path).resolve(), entry.name.lower()))

@@ -109,6 +109,7 @@ def test_ctrl_c(tmp_path):
     [
         "create temp table copied as from 'sales.csv'; select count(*) from copied",
         "summarize 'sales.csv'",
+        "set variable path = 'sales.csv'; select count(*) from read_csv(getvariable('path'))",
         "describe sales.csv",
         "select count(*) from query('from ''sales.csv''')",
     ],
