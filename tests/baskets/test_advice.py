@@ -149,7 +149,7 @@ def test_a_comma_within_names_is_no_proof(con):
         (["tea, jam", "jam"], {}, 'pass split=","'),
         ([str(np.arange(2000))], {"split": ","}, "cut short"),
         ([str(pd.array(list(map(str, range(200)))))], {"split": ","}, "cut short"),
-        ([str(pd.array(["tea", "O'Neil"]))], {"split": ","}, "badly quoted"),
+        (["['tea', 'O'Neil']"], {"split": ","}, "badly quoted"),
         ([["tea"]], {"item": "cart"}, "no columns to name"),
         (pd.DataFrame({"a": [1], "z": [1j]}), {"columns": "*"}, "the column z"),
         (frame_of(LONG), {"basket": "Ticket", "item": "what", "filter": "qty > 0"}, "filter 'qty > 0'.*qty"),
