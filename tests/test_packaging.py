@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 QUERY = (
     "select antecedent[1] as best from pair_rules('shop.csv', order_id, product) order by ip3e desc limit 1"

@@ -12,6 +12,8 @@ from threadpoolctl import threadpool_info
 from rulesql.cascade import workers
 from tests.cascade.support import contents, evaluate
 
+pytestmark = pytest.mark.slow
+
 GRID = {
     "clusterers": ["random", "suse", GaussianMixture()],
     "learners": ["c45", LinearSVC(dual=True, tol=1)],  # its random numbers are shared by the whole process

@@ -15,6 +15,8 @@ from rulesql.reporting.document import render
 from rulesql.reporting.page import Page, Section, column
 from tests.plots.tables import AWKWARD, rule, store_run, table
 
+pytestmark = pytest.mark.slow
+
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PHONE = {"width": 380, "height": 700}
 

@@ -9,6 +9,8 @@ from pathlib import Path
 import numba
 import pytest
 
+pytestmark = pytest.mark.slow
+
 SOURCES = {
     "far_constants": "import numpy as np\nSCALE = 2\nOFFSET = 1\nTABLE = np.array([5, 6])\nUNUSED = 0\n",
     "far_tuples": """

@@ -12,6 +12,8 @@ from numba.core import event
 
 from rulesql.runtime.jit import kernel, working_clock
 
+pytestmark = pytest.mark.slow
+
 EVERY_KIND_OF_KERNEL = """
 import sys, rulesql
 from rulesql import clusterers, learners
